@@ -1,1 +1,4 @@
 //! ptxfmt
+
+pub mod diagnostic;
+pub mod source;
