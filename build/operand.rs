@@ -1,0 +1,113 @@
+//! Compiles the operand lists of `args`.
+
+use super::cursor::{Cursor, Result, list};
+use super::data_type::Kinds;
+use super::expr::{Scope, TRUE};
+use super::names::{data_type, kinds};
+use super::schema::{Allowed, List, OperandDef, OperandOption, Role, ShapeDef};
+
+const ROLES: [(&str, Role); 3] =
+    [("out ", Role::Write), ("inout ", Role::ReadWrite), ("ref ", Role::Refer)];
+
+impl Scope<'_> {
+    pub fn operands(&mut self, cursor: &mut Cursor) -> Result<List<OperandDef>> {
+        let mut operands = Vec::new();
+        while !cursor.at_end() && !cursor.sees("needs ") && (operands.is_empty() || cursor.eat(","))
+        {
+            let first = self.operand(cursor, Role::Read)?;
+            operands.push(if cursor.eat("|") {
+                let shape = ShapeDef::Pair(list(vec![first, self.operand(cursor, first.role)?]));
+                OperandDef { shape, options: List(&[]), ..first }
+            } else {
+                first
+            });
+        }
+        Ok(list(operands))
+    }
+
+    fn operand(&mut self, cursor: &mut Cursor, default_role: Role) -> Result<OperandDef> {
+        let role = ROLES
+            .into_iter()
+            .find(|(word, _)| cursor.eat(word))
+            .map_or(default_role, |(_, role)| role);
+        let name = cursor.word()?;
+        let optional = cursor.eat("?");
+        cursor.expect(":")?;
+        let shape = self.shape(cursor)?;
+        let mut options = Vec::new();
+        while let Some(word) = cursor.peek_word().filter(|word| !matches!(*word, "if" | "needs")) {
+            cursor.word()?;
+            options.push(self.option(word, cursor)?);
+        }
+        let when = if cursor.keyword("if") { self.expr(cursor)? } else { TRUE };
+        Ok(OperandDef { name, role, optional, when, shape, options: list(options) })
+    }
+
+    fn shape(&mut self, cursor: &mut Cursor) -> Result<ShapeDef> {
+        if cursor.eat("[") {
+            let mut ahead = *cursor;
+            let is_tuple = ROLES.iter().any(|(word, _)| ahead.sees(word))
+                || (ahead.word().is_ok() && (ahead.sees(":") || ahead.sees("?")));
+            let shape = if is_tuple {
+                ShapeDef::Tuple(self.operands(cursor)?)
+            } else {
+                ShapeDef::Address(self.expr(cursor)?)
+            };
+            return cursor.expect("]").map(|()| shape);
+        }
+        if cursor.eat("{") {
+            let ty = self.atom(cursor)?;
+            cursor.expect("*")?;
+            let length = self.sum(cursor)?;
+            return cursor.expect("}").map(|()| ShapeDef::Fragment(ty, length));
+        }
+        let keyword = match cursor.peek_word() {
+            Some("label") => ShapeDef::Label,
+            Some("targets") => ShapeDef::Targets,
+            Some("call") => ShapeDef::Call,
+            Some(name @ ("texref" | "samplerref" | "surfref")) => {
+                ShapeDef::Opaque(data_type(cursor, name)?)
+            }
+            _ => {
+                let ty = self.atom(cursor)?;
+                return Ok(if cursor.eat("*") {
+                    ShapeDef::Vector(ty, self.atom(cursor)?)
+                } else {
+                    ShapeDef::Scalar(ty)
+                });
+            }
+        };
+        cursor.word().map(|_| keyword)
+    }
+
+    fn option(&mut self, word: &str, cursor: &mut Cursor) -> Result<OperandOption> {
+        Ok(match word {
+            "reg" => OperandOption::But(Kinds::CONSTANTS),
+            "imm" => OperandOption::But(Kinds::REGISTERS),
+            "also" => OperandOption::Also(kinds(self.names, cursor)?),
+            "but" => OperandOption::But(kinds(self.names, cursor)?),
+            "only" => OperandOption::Only(kinds(self.names, cursor)?),
+            "relaxed" => OperandOption::Relaxed,
+            "sink" => OperandOption::Allows(Allowed::Sink),
+            "not" => OperandOption::Allows(Allowed::Inverted),
+            "neg" => OperandOption::Allows(Allowed::Negated),
+            "sreg" => OperandOption::Allows(Allowed::Special),
+            "symbol" => OperandOption::Allows(Allowed::Symbol),
+            "step" => OperandOption::Step(self.sum(cursor)?),
+            "bytes" => OperandOption::Bytes(self.sum(cursor)?),
+            "in" => {
+                let mut ranges = Vec::new();
+                while ranges.is_empty() || cursor.eat_adjacent("|") {
+                    let low = self.atom(cursor)?;
+                    ranges.push((low, if cursor.eat("..") { self.atom(cursor)? } else { low }));
+                }
+                OperandOption::Within(list(ranges))
+            }
+            "select" | "must_select" => {
+                let patterns = cursor.take_while(|c| c != ' ' && c != ',').split('|').collect();
+                OperandOption::Select { patterns: list(patterns), required: word == "must_select" }
+            }
+            _ => return cursor.fail(format!("unknown option `{word}`")),
+        })
+    }
+}

@@ -1,0 +1,389 @@
+//! Says why a mnemonic does not decode, against the form that it comes nearest to.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::decode::{Placement, Split, decode};
+use super::eval::Fields;
+use super::schema::{Form, MAX_FIELDS, Modifier, OpDef, Slot};
+use super::tables::{ops_under, tables};
+use crate::wording::{closest, code, either};
+
+/// Why a mnemonic is not a valid instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DecodeError {
+    pub(crate) message: String,
+    pub(crate) help: Option<String>,
+    /// The dotted parts at fault, counted from the first part of the name.
+    pub(crate) parts: Range<usize>,
+    /// What those parts were probably meant to be.
+    pub(crate) replacement: Option<String>,
+    /// Whether it is the name that is at fault, and not the modifiers.
+    pub(crate) unknown_name: bool,
+}
+
+impl fmt::Display for DecodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for DecodeError {}
+
+fn dotted(modifier: Modifier) -> String {
+    format!("`.{}`", modifier.name())
+}
+
+/// What a field is called in a message.
+fn noun(op: &OpDef, slot: &Slot) -> String {
+    let words = op.fields[usize::from(slot.field)].name.split('_').map(|word| match word {
+        "ty" => "type",
+        "space" => "state space",
+        "vec" => "vector size",
+        "sem" => "memory order",
+        "rounding" => "rounding mode",
+        "cmp" => "comparison",
+        "op" => "operation",
+        "completion" => "completion mechanism",
+        "cache" => "cache operator",
+        "dst" | "d" => "destination",
+        "src" => "source",
+        "a" => "A",
+        "b" => "B",
+        "c" => "C",
+        word => word,
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+impl DecodeError {
+    fn new(message: String, parts: Range<usize>) -> Self {
+        Self { message, help: None, parts, replacement: None, unknown_name: false }
+    }
+
+    fn help(self, help: String) -> Self {
+        Self { help: Some(help), ..self }
+    }
+
+    fn suggest(self, replacement: String) -> Self {
+        Self {
+            message: format!("{}; did you mean `{replacement}`?", self.message),
+            replacement: Some(replacement),
+            ..self
+        }
+    }
+
+    pub(crate) fn of(mnemonic: &str) -> Self {
+        let joined = mnemonic.replace(' ', "");
+        let whole = 0..joined.split('.').count();
+        if joined != mnemonic && decode(&joined).is_some() {
+            return Self::new(
+                "the parts of an instruction's name cannot be separated".to_owned(),
+                whole,
+            )
+            .suggest(joined);
+        }
+        match Split::of(mnemonic) {
+            None => unknown_name(&joined),
+            Some(split) if split.words.len() > MAX_FIELDS => {
+                Self::new(format!("`{}` has too many modifiers", split.op.name), whole)
+            }
+            Some(split) => {
+                Explainer { name_parts: split.op.name.split('.').count(), split: &split }.explain()
+            }
+        }
+    }
+}
+
+fn unknown_name(mnemonic: &str) -> DecodeError {
+    let parts: Vec<&str> = mnemonic.split('.').collect();
+    let known = (1..=parts.len())
+        .take_while(|&count| ops_under(&parts[..count].join(".")).next().is_some())
+        .count();
+    let (prefix, end) = (parts[..known].join("."), parts.len().min(known + 1));
+    let error =
+        DecodeError::new(format!("unknown instruction {}", code(parts[..end].join("."))), 0..end);
+    let error = DecodeError { unknown_name: true, ..error };
+    let family: Vec<&OpDef> =
+        if known == 0 { tables().ops.iter().collect() } else { ops_under(&prefix).collect() };
+    let next_parts = || family.iter().filter_map(|op| op.name.split('.').nth(known));
+    let completed = |part: &str| [&parts[..known], &[part], &parts[end..]].concat().join(".");
+    let suggestion = parts.get(known).and_then(|word| {
+        let near = |part: &&str| closest(word, [*part]).is_some();
+        closest(word, next_parts().filter(near).filter(|part| decode(&completed(part)).is_some()))
+            .or_else(|| closest(word, next_parts()))
+    });
+    match suggestion {
+        Some(part) => error.suggest([&parts[..known], &[part]].concat().join(".")),
+        None if known > 0 => {
+            error.help(format!("there is {}", either(family.iter().map(|op| code(op.name)))))
+        }
+        None => error,
+    }
+}
+
+struct Explainer<'a> {
+    split: &'a Split<'a>,
+    name_parts: usize,
+}
+
+/// The modifiers that fit a form, and the positions of those that do not.
+#[derive(Clone)]
+struct Attempt {
+    form: &'static Form,
+    fields: Fields,
+    unplaced: Vec<usize>,
+}
+
+impl Attempt {
+    fn missing(&self) -> impl Iterator<Item = &'static Slot> {
+        self.form
+            .slots
+            .0
+            .iter()
+            .filter(|slot| slot.required && self.fields.get(slot.field).is_none())
+    }
+
+    /// About how many edits would mend it: a wrong modifier in place of a required one is one edit.
+    /// A type is seldom the slip, so a form that takes the types is nearer.
+    fn distance(&self, modifiers: &[Modifier]) -> usize {
+        let (unplaced, missing) = (self.unplaced.len(), self.missing().count());
+        let types = self
+            .unplaced
+            .iter()
+            .filter(|&&position| modifiers[position].definition().bits > 0)
+            .count();
+        8 * unplaced.max(missing)
+            + 2 * unplaced.min(missing)
+            + 4 * types
+            + self.fields.broken_rules(self.form, false).count().min(3)
+    }
+}
+
+impl Explainer<'_> {
+    fn at(&self, position: usize, message: String) -> DecodeError {
+        DecodeError::new(message, self.name_parts + position..self.name_parts + position + 1)
+    }
+
+    fn whole(&self, message: String) -> DecodeError {
+        DecodeError::new(message, 0..self.name_parts + self.split.words.len())
+    }
+
+    fn slots(&self) -> impl Iterator<Item = &'static Slot> {
+        self.split.op.forms.0.iter().flat_map(|form| form.slots.0)
+    }
+
+    fn decodes_with(&self, words: &[&str]) -> bool {
+        decode(&[&[self.split.op.name], words].concat().join(".")).is_some()
+    }
+
+    /// The modifiers that make the mnemonic valid in place of the words at `positions`.
+    fn mending(&self, positions: Range<usize>) -> Vec<Modifier> {
+        let mut candidates: Vec<Modifier> = Vec::new();
+        for &value in self.slots().flat_map(|slot| slot.values.0) {
+            if !candidates.contains(&value) {
+                candidates.push(value);
+            }
+        }
+        let words = &self.split.words;
+        candidates.retain(|value| {
+            self.decodes_with(
+                &[&words[..positions.start], &[value.name()], &words[positions.end..]].concat(),
+            )
+        });
+        candidates
+    }
+
+    fn explain(&self) -> DecodeError {
+        let is_known = |word: &&str| {
+            Modifier::named(word).is_some_and(|modifier| {
+                self.slots().any(|slot| slot.values.contains(&modifier))
+                    || self.split.op.forms.iter().any(|form| form.tolerated.contains(&modifier))
+            })
+        };
+        if let Some(position) = self.split.words.iter().position(|word| !is_known(word)) {
+            return self.foreign(position);
+        }
+        let modifiers = self.split.modifiers().unwrap_or_default();
+        let attempts = self.split.op.forms.0.iter().map(|form| self.attempt(form, &modifiers));
+        let Some(nearest) = attempts.min_by_key(|attempt| attempt.distance(&modifiers)) else {
+            return self.whole(format!("`{}` has no forms", self.split.op.name));
+        };
+        if let Some(&position) = nearest.unplaced.first() {
+            return self
+                .reordering()
+                .unwrap_or_else(|| self.unplaced(&nearest, &modifiers, position));
+        }
+        if let Some(slot) = nearest.missing().next() {
+            return self.missing(slot);
+        }
+        let Some(rule) = nearest.fields.broken_rules(nearest.form, false).next() else {
+            return self
+                .whole(format!("`{}` does not take these modifiers together", self.split.op.name));
+        };
+        let blamed = nearest
+            .fields
+            .blame(&rule.holds)
+            .and_then(|blamed| modifiers.iter().position(|&modifier| modifier == blamed));
+        blamed.map_or_else(
+            || self.whole(rule.message.to_owned()),
+            |position| self.at(position, rule.message.to_owned()),
+        )
+    }
+
+    /// Places what fits. Each modifier prefers a required slot, and one placement is undone if that helps.
+    fn attempt(&self, form: &'static Form, modifiers: &[Modifier]) -> Attempt {
+        let place = |skipped: Option<usize>| {
+            let mut placement = Placement { split: self.split, form, fields: Fields::default() };
+            let mut unplaced = Vec::new();
+            for (position, &modifier) in modifiers.iter().enumerate() {
+                let fits = |&index: &usize| {
+                    skipped != Some(position) && placement.admits(index, modifier, position)
+                };
+                match (0..form.slots.len())
+                    .filter(fits)
+                    .min_by_key(|&index| !form.slots[index].required)
+                {
+                    Some(index) => {
+                        placement.fields.0[usize::from(form.slots[index].field)] = Some(modifier)
+                    }
+                    None if placement.excuse(modifier).is_some() => {}
+                    None => unplaced.push(position),
+                }
+            }
+            Attempt { form, fields: placement.fields, unplaced }
+        };
+        let retries = (0..modifiers.len()).rev().map(|position| place(Some(position)));
+        retries.fold(place(None), |best, retry| {
+            if retry.unplaced.len() < best.unplaced.len() { retry } else { best }
+        })
+    }
+
+    /// A word that no form of the instruction has.
+    fn foreign(&self, position: usize) -> DecodeError {
+        let (name, word) = (self.split.op.name, self.split.words[position]);
+        let written = code(format!(".{word}"));
+        let mending = self.mending(position..position + 1);
+        if let Some(modifier) = Modifier::named(word) {
+            let error = self.at(position, format!("`{name}` does not take {written}"));
+            return self.with_alternatives(error, modifier, position, &mending);
+        }
+        let longer_names = ops_under(name)
+            .filter(|_| position == 0)
+            .filter_map(|op| op.name.split('.').nth(self.name_parts));
+        let suggestion =
+            closest(word, mending.iter().map(|modifier| modifier.name()).chain(longer_names))
+                .or_else(|| {
+                    closest(
+                        word,
+                        self.slots().flat_map(|slot| slot.values.0).map(|modifier| modifier.name()),
+                    )
+                });
+        let error = self.at(position, format!("unknown modifier {written} for `{name}`"));
+        match suggestion {
+            Some(meant) => error.suggest(format!(".{meant}")),
+            None if mending.is_empty() => error,
+            None => {
+                error.help(format!("{} would work here", either(mending.into_iter().map(dotted))))
+            }
+        }
+    }
+
+    fn with_alternatives(
+        &self,
+        error: DecodeError,
+        modifier: Modifier,
+        position: usize,
+        mending: &[Modifier],
+    ) -> DecodeError {
+        let words = &self.split.words;
+        if self.decodes_with(&[&words[..position], &words[position + 1..]].concat()) {
+            DecodeError { replacement: Some(String::new()), ..error }
+                .help(format!("remove {}", dotted(modifier)))
+        } else if mending.is_empty() {
+            error
+        } else {
+            error.help(format!("{} would work here", either(mending.iter().copied().map(dotted))))
+        }
+    }
+
+    /// Moving one modifier may be all that it takes.
+    fn reordering(&self) -> Option<DecodeError> {
+        let words = &self.split.words;
+        let moves = (0..words.len()).flat_map(|from| (0..from).map(move |to| (from, to)));
+        moves.into_iter().find_map(|(from, to)| {
+            let mut moved = words.clone();
+            moved[to..=from].rotate_right(1);
+            let name = self.split.op.name;
+            self.decodes_with(&moved).then(|| {
+                self.at(from, format!("`.{}` is out of place", words[from]))
+                    .help(format!("`{name}.{}` would be valid", moved.join(".")))
+            })
+        })
+    }
+
+    fn unplaced(&self, nearest: &Attempt, modifiers: &[Modifier], position: usize) -> DecodeError {
+        let (op, modifier) = (self.split.op, modifiers[position]);
+        let rival = nearest.form.slots.iter().rev().filter(|slot| slot.values.contains(&modifier));
+        let rival = rival.filter_map(|slot| Some((slot, nearest.fields.get(slot.field)?))).next();
+        let together = |form: &Form, other: Modifier| {
+            let has = |wanted: Modifier, not: Option<u8>| {
+                form.slots
+                    .iter()
+                    .find(|slot| Some(slot.field) != not && slot.values.contains(&wanted))
+            };
+            [(modifier, other), (other, modifier)]
+                .into_iter()
+                .any(|(a, b)| has(a, None).is_some_and(|slot| has(b, Some(slot.field)).is_some()))
+        };
+        let message = match rival.filter(|_| nearest.missing().next().is_none()) {
+            Some((_, placed)) if placed == modifier => format!("{} is repeated", dotted(modifier)),
+            Some((slot, placed)) => format!(
+                "{} conflicts with {}: `{}` takes one {}",
+                dotted(modifier),
+                dotted(placed),
+                op.name,
+                noun(op, slot)
+            ),
+            None => match nearest.fields.present().find(|&other| {
+                other != modifier && !op.forms.iter().any(|form| together(form, other))
+            }) {
+                Some(other) => format!(
+                    "`{}` does not take {} together with {}",
+                    op.name,
+                    dotted(modifier),
+                    dotted(other)
+                ),
+                None => {
+                    format!("`{}` does not take {} with these modifiers", op.name, dotted(modifier))
+                }
+            },
+        };
+        self.with_alternatives(
+            self.at(position, message),
+            modifier,
+            position,
+            &self.mending(position..position + 1),
+        )
+    }
+
+    fn missing(&self, slot: &Slot) -> DecodeError {
+        let (op, count) = (self.split.op, self.split.words.len());
+        let mut mending =
+            if slot.in_name { self.mending(0..0) } else { self.mending(count..count) };
+        let is_alike = |value: &Modifier| {
+            self.slots().any(|other| other.field == slot.field && other.values.contains(value))
+        };
+        mending.retain(is_alike);
+        let choices = if mending.is_empty() { slot.values.0 } else { &mending };
+        self.whole(match choices {
+            [only] => format!("`{}` needs {}", op.name, dotted(*only)),
+            _ => format!(
+                "`{}` is missing its {}: {}",
+                op.name,
+                noun(op, slot),
+                either(choices.iter().copied().map(dotted))
+            ),
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! Decodes each distinct mnemonic once.
+
+use std::cell::Cell;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::decode::{Decoded, decode};
+use super::explain::DecodeError;
+
+pub struct Mnemonic {
+    /// As written, but with one space, where the source first separates the modifiers.
+    pub text: Box<str>,
+    pub decoded: Option<Decoded>,
+    canonical: OnceLock<Option<Box<str>>>,
+    error: OnceLock<DecodeError>,
+}
+
+impl Mnemonic {
+    pub fn new(text: &[u8]) -> Self {
+        let text: Box<str> = String::from_utf8_lossy(text).into();
+        Self { decoded: decode(&text), text, canonical: OnceLock::new(), error: OnceLock::new() }
+    }
+
+    /// The unparser's spelling, if it means the same.
+    pub fn canonical(&self) -> Option<&str> {
+        let unparse = || {
+            self.same_as(self.decoded.as_ref().filter(|decoded| decoded.is_exact())?.op.to_string())
+        };
+        self.canonical.get_or_init(|| unparse().or_else(|| self.joined())).as_deref()
+    }
+
+    /// The author's spelling without spaces, if it means the same.
+    pub fn joined(&self) -> Option<Box<str>> {
+        self.same_as(self.text.replace(' ', ""))
+    }
+
+    fn same_as(&self, spelling: String) -> Option<Box<str>> {
+        let op = self.decoded.as_ref()?.op;
+        (*spelling == *self.text || decode(&spelling)?.op == op).then(|| spelling.into())
+    }
+
+    pub fn error(&self) -> Option<&DecodeError> {
+        self.decoded.is_none().then(|| self.error.get_or_init(|| DecodeError::of(&self.text)))
+    }
+}
+
+struct Entry {
+    mnemonic: Arc<Mnemonic>,
+    /// The list that it was last added to, and its index there.
+    listed: (u64, u32),
+}
+
+/// The mnemonics that this thread has decoded. It lists the distinct ones of each function.
+#[derive(Default)]
+pub struct MnemonicCache {
+    entries: FxHashMap<Box<[u8]>, Entry>,
+    list_number: u64,
+}
+
+thread_local! {
+    static CACHE: Cell<MnemonicCache> = Cell::default();
+}
+
+impl MnemonicCache {
+    /// More than real code uses, so that only garbage empties the cache.
+    const CAPACITY: usize = 8192;
+
+    pub fn take() -> Self {
+        CACHE.take()
+    }
+
+    pub fn give_back(self) {
+        CACHE.set(self);
+    }
+
+    pub fn start_list(&mut self) {
+        self.list_number += 1;
+        if self.entries.len() > Self::CAPACITY {
+            self.entries.clear();
+        }
+    }
+
+    /// The index of the mnemonic in `list`, where it is added if it is new.
+    #[inline]
+    pub fn index_in(&mut self, list: &mut Vec<Arc<Mnemonic>>, text: &[u8]) -> u32 {
+        let entry = match self.entries.get_mut(text) {
+            Some(entry) => entry,
+            None => self
+                .entries
+                .entry(text.into())
+                .or_insert(Entry { mnemonic: Arc::new(Mnemonic::new(text)), listed: (0, 0) }),
+        };
+        if entry.listed.0 != self.list_number {
+            entry.listed = (self.list_number, list.len() as u32);
+            list.push(Arc::clone(&entry.mnemonic));
+        }
+        entry.listed.1
+    }
+}

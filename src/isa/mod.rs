@@ -1,0 +1,27 @@
+//! Typed instructions: decoding, unparsing, operand signatures, and version and target gates.
+//!
+//! Everything here is driven by the description in `isa/*.isa`; see docs/isa.md.
+
+mod data_type;
+mod decode;
+mod eval;
+mod explain;
+pub(crate) mod gate;
+mod mnemonic;
+pub mod op;
+pub(crate) mod schema;
+pub(crate) mod signature;
+mod state_space;
+pub(crate) mod tables;
+mod target;
+
+pub use data_type::DataType;
+pub(crate) use data_type::Kinds;
+pub use decode::Effects;
+pub(crate) use decode::{Decoded, Remark};
+pub use explain::DecodeError;
+pub(crate) use mnemonic::{Mnemonic, MnemonicCache};
+pub use op::{Op, modifier};
+pub use state_space::StateSpace;
+pub(crate) use target::TextureMode;
+pub use target::{Suffix, Target, Version};

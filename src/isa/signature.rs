@@ -1,0 +1,227 @@
+//! The operands that one mnemonic takes, with every expression evaluated.
+
+use super::data_type::{DataType, Kinds};
+use super::eval::{Fields, Value};
+use super::schema::{Allowed, Gate, List, Modifier, OperandDef, OperandOption, Role, ShapeDef};
+use super::state_space::StateSpace;
+
+/// One operand list. Optional operands give several.
+#[derive(Clone)]
+pub struct Signature {
+    pub operands: Vec<Expected>,
+    pub gate: Gate,
+}
+
+impl Signature {
+    pub const EMPTY: Self = Self { operands: Vec::new(), gate: List(&[]) };
+}
+
+/// What may stand in one operand.
+#[derive(Clone)]
+pub struct Expected {
+    pub name: &'static str,
+    pub role: Role,
+    pub shape: Shape,
+    /// The type of the value, or of each element.
+    pub ty: Option<Modifier>,
+    pub kinds: Kinds,
+    allowed: u8,
+    /// The inclusive ranges that a constant must be in, if it is limited.
+    pub ranges: Vec<(i64, i64)>,
+    pub step: i64,
+    pub selectors: &'static [&'static str],
+    pub needs_selector: bool,
+    /// The size and alignment of the access at an address.
+    pub bytes: Option<u32>,
+}
+
+#[derive(Clone)]
+pub enum Shape {
+    Scalar,
+    Vector(u32),
+    Fragment(u32),
+    Address(AddressSpace),
+    Tuple(Vec<Expected>),
+    Pair(Vec<Expected>),
+    Label,
+    Targets,
+    Opaque(DataType),
+    Call,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AddressSpace {
+    Generic,
+    In(StateSpace),
+    TensorMemory,
+}
+
+impl Expected {
+    pub fn allows(&self, what: Allowed) -> bool {
+        self.allowed & (1 << what as u8) != 0
+    }
+
+    pub fn is_written(&self) -> bool {
+        matches!(self.role, Role::Write | Role::ReadWrite)
+    }
+
+    pub fn takes_value(&self, value: i64) -> bool {
+        value % self.step == 0
+            && (self.ranges.is_empty()
+                || self.ranges.iter().any(|&(low, high)| (low..=high).contains(&value)))
+    }
+
+    pub fn takes_selector(&self, selector: &[u8]) -> bool {
+        self.selectors.iter().any(|pattern| matches_pattern(pattern.as_bytes(), selector))
+    }
+}
+
+fn matches_pattern(pattern: &[u8], text: &[u8]) -> bool {
+    match (pattern, text) {
+        ([b'[', low, b'-', high, b']', pattern @ ..], [next, text @ ..]) => {
+            (low..=high).contains(&next) && matches_pattern(pattern, text)
+        }
+        ([wanted, pattern @ ..], [next, text @ ..]) => {
+            wanted == next && matches_pattern(pattern, text)
+        }
+        _ => pattern.is_empty() && text.is_empty(),
+    }
+}
+
+pub(super) fn expand(
+    operands: &[OperandDef],
+    gate: Gate,
+    fields: &Fields,
+    into: &mut Vec<Signature>,
+) {
+    into.extend(lists(operands, fields).into_iter().map(|operands| Signature { operands, gate }));
+}
+
+/// Every list that comes of taking or leaving the optional operands, shorter ones first.
+fn lists(operands: &[OperandDef], fields: &Fields) -> Vec<Vec<Expected>> {
+    let mut lists = vec![Vec::with_capacity(operands.len())];
+    for operand in operands.iter().filter(|operand| fields.holds(&operand.when)) {
+        let choices = choices(operand, fields);
+        if let ([only], false) = (choices.as_slice(), operand.optional) {
+            lists.iter_mut().for_each(|list| list.push(only.clone()));
+            continue;
+        }
+        let extended = choices.iter().flat_map(|choice| {
+            lists.iter().map(|list| [list, std::slice::from_ref(choice)].concat())
+        });
+        let extended: Vec<_> = extended.collect();
+        if !operand.optional {
+            lists.clear();
+        }
+        lists.extend(extended);
+    }
+    lists
+}
+
+fn choices(operand: &OperandDef, fields: &Fields) -> Vec<Expected> {
+    let length = |expr| fields.number(expr).try_into().unwrap_or(0);
+    let (shape, ty) = match &operand.shape {
+        ShapeDef::Scalar(ty) => (Shape::Scalar, Some(ty)),
+        ShapeDef::Vector(ty, count)
+            if fields.value(count) == Value::Absent || length(count) == 1 =>
+        {
+            (Shape::Scalar, Some(ty))
+        }
+        ShapeDef::Vector(ty, count) => (Shape::Vector(length(count)), Some(ty)),
+        ShapeDef::Fragment(ty, count) => (Shape::Fragment(length(count)), Some(ty)),
+        ShapeDef::Address(space) => (Shape::Address(address_space(fields.modifier(space))), None),
+        ShapeDef::Label => (Shape::Label, None),
+        ShapeDef::Targets => (Shape::Targets, None),
+        ShapeDef::Opaque(ty) => (Shape::Opaque(*ty), None),
+        ShapeDef::Call => (Shape::Call, None),
+        ShapeDef::Tuple(parts) => {
+            return lists(parts, fields)
+                .into_iter()
+                .map(|parts| expected(operand, Shape::Tuple(parts), None, fields))
+                .collect();
+        }
+        ShapeDef::Pair(parts) => {
+            let pair = |mut parts: Vec<Expected>| match parts.len() {
+                2 => Some(expected(operand, Shape::Pair(parts), None, fields)),
+                _ => parts.pop(),
+            };
+            return lists(parts, fields).into_iter().filter_map(pair).collect();
+        }
+    };
+    vec![expected(operand, shape, ty.and_then(|ty| fields.modifier(ty)), fields)]
+}
+
+fn address_space(modifier: Option<Modifier>) -> AddressSpace {
+    match modifier.and_then(|modifier| modifier.name().split("::").next()) {
+        Some("tmem") => AddressSpace::TensorMemory,
+        name => name
+            .and_then(|name| StateSpace::named(name.as_bytes()))
+            .map_or(AddressSpace::Generic, AddressSpace::In),
+    }
+}
+
+fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &Fields) -> Expected {
+    const ADDRESSES: Kinds = {
+        use DataType::*;
+        let types = [B8, B16, B32, B64, B128, U8, U16, U32, U64, S8, S16, S32, S64];
+        let (mut kinds, mut index) = (Kinds::NONE, 0);
+        while index < types.len() {
+            kinds = kinds.with(Kinds::of(types[index]));
+            index += 1;
+        }
+        kinds
+    };
+    let kinds = match shape {
+        Shape::Address(AddressSpace::In(StateSpace::Local)) => ADDRESSES.with(Kinds::INT),
+        Shape::Address(_) => ADDRESSES,
+        Shape::Opaque(_) => [DataType::B64, DataType::U64, DataType::S64]
+            .map(Kinds::of)
+            .into_iter()
+            .fold(Kinds::NONE, Kinds::with),
+        _ => ty.map_or(Kinds::NONE, |ty| ty.definition().takes),
+    };
+    let mut expected = Expected {
+        name: operand.name,
+        role: operand.role,
+        shape,
+        ty,
+        kinds,
+        allowed: 0,
+        ranges: Vec::new(),
+        step: 1,
+        selectors: &[],
+        needs_selector: false,
+        bytes: None,
+    };
+    let mut excluded = Kinds::NONE;
+    for option in operand.options.iter() {
+        match *option {
+            OperandOption::Allows(what) => expected.allowed |= 1 << what as u8,
+            OperandOption::Also(kinds) => expected.kinds = expected.kinds.with(kinds),
+            OperandOption::But(kinds) => excluded = excluded.with(kinds),
+            OperandOption::Only(kinds) => expected.kinds = kinds,
+            OperandOption::Relaxed => {
+                expected.kinds =
+                    expected.kinds.with(ty.map_or(Kinds::NONE, |ty| ty.definition().relaxed))
+            }
+            OperandOption::Within(ranges) => {
+                expected.ranges = ranges
+                    .iter()
+                    .map(|(low, high)| (fields.number(low), fields.number(high)))
+                    .collect();
+            }
+            OperandOption::Step(step) => expected.step = fields.number(&step).max(1),
+            OperandOption::Select { patterns, required } => {
+                (expected.selectors, expected.needs_selector) = (patterns.0, required)
+            }
+            OperandOption::Bytes(bytes) => {
+                expected.bytes = fields.number(&bytes).try_into().ok().filter(|&bytes| bytes > 0)
+            }
+        }
+    }
+    if expected.is_written() && ty.is_some() {
+        excluded = excluded.with(Kinds::CONSTANTS);
+    }
+    expected.kinds = expected.kinds.without(excluded);
+    expected
+}
