@@ -1,5 +1,7 @@
 //! Positions in source bytes.
 
+pub mod lines;
+
 use std::ops::Range;
 
 /// A range of bytes in a source file.

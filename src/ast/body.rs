@@ -1,0 +1,202 @@
+//! The statements of one function.
+
+use std::sync::Arc;
+
+use super::item::Item;
+use super::operand::{Node, Operand, Operands};
+use crate::isa::schema::Modifier;
+use crate::isa::{Decoded, Effects, Mnemonic, Op};
+use crate::lexer::{Lexer, TokenKind};
+use crate::source::Span;
+
+#[derive(Default)]
+pub struct Body {
+    pub span: Span,
+    /// In order. The body's own braces are not among them.
+    pub statements: Vec<Statement>,
+    /// The guards and operands of every instruction, each before its parts.
+    pub nodes: Vec<Node>,
+    /// The values that are too wide for their node.
+    pub constants: Vec<u64>,
+    /// Each distinct mnemonic, once.
+    pub mnemonics: Vec<Arc<Mnemonic>>,
+    pub items: Vec<Item>,
+    pub locations: Vec<Location>,
+    /// Whether a syntax error may hide a declaration or a statement.
+    pub damaged: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Statement {
+    /// For a label, its name.
+    pub span: Span,
+    pub kind: StatementKind,
+}
+
+#[derive(Clone, Copy)]
+pub enum StatementKind {
+    Instruction {
+        mnemonic: u32,
+        first_node: u32,
+        end_node: u32,
+        guarded: bool,
+    },
+    Label,
+    Open,
+    Close,
+    /// An index into [`Body::items`].
+    Item(u32),
+}
+
+/// A file index, a line and a column.
+pub type SourcePosition = [u32; 3];
+
+/// A `.loc` directive.
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub span: Span,
+    pub position: SourcePosition,
+    /// The label after `function_name`, and the position after `inlined_at`.
+    pub inlined: Option<(Span, SourcePosition)>,
+}
+
+impl Body {
+    /// The statement at `index`, if it is an instruction.
+    #[inline]
+    pub fn instruction(&self, index: usize) -> Option<Instruction<'_>> {
+        let Statement { span, kind } = self.statements[index];
+        let StatementKind::Instruction { mnemonic, first_node, end_node, guarded } = kind else {
+            return None;
+        };
+        Some(Instruction {
+            body: self,
+            index: index as u32,
+            span,
+            mnemonic,
+            first_node,
+            end_node,
+            guarded,
+        })
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
+        (0..self.statements.len()).filter_map(|index| self.instruction(index))
+    }
+
+    /// Whether some instruction is `wanted`. It costs one call for each distinct mnemonic.
+    pub fn has(&self, wanted: impl Fn(&Decoded) -> bool) -> bool {
+        self.mnemonics.iter().filter_map(|mnemonic| mnemonic.decoded.as_ref()).any(wanted)
+    }
+
+    /// The instructions for which `select` gives something. It is called once for each distinct mnemonic.
+    pub fn select<'a, T: Clone>(
+        &'a self,
+        select: impl Fn(&'a Mnemonic) -> Option<T>,
+    ) -> impl Iterator<Item = (Instruction<'a>, T)> {
+        let mut selected = Vec::new();
+        for (index, mnemonic) in self.mnemonics.iter().enumerate() {
+            if let Some(value) = select(mnemonic) {
+                selected.resize(index, None);
+                selected.push(Some(value));
+            }
+        }
+        let instructions =
+            self.instructions().take(if selected.is_empty() { 0 } else { usize::MAX });
+        instructions.filter_map(move |instruction| {
+            Some((instruction, selected.get(instruction.mnemonic as usize)?.clone()?))
+        })
+    }
+}
+
+/// One instruction of a function.
+#[derive(Clone, Copy)]
+pub struct Instruction<'a> {
+    pub(crate) body: &'a Body,
+    /// Its index in [`Body::statements`].
+    pub(crate) index: u32,
+    /// Its index in [`Body::mnemonics`].
+    pub(crate) mnemonic: u32,
+    pub(crate) first_node: u32,
+    pub(crate) end_node: u32,
+    span: Span,
+    guarded: bool,
+}
+
+impl<'a> Instruction<'a> {
+    /// From the guard to the `;`.
+    pub fn span(self) -> Span {
+        self.span
+    }
+
+    /// The typed instruction, if the name and modifiers are valid.
+    #[inline]
+    pub fn op(self) -> Option<&'a Op> {
+        self.decoded().map(|decoded| &decoded.op)
+    }
+
+    /// What it does besides reading and writing its operands.
+    #[inline]
+    pub fn effects(self) -> Effects {
+        self.decoded().map_or(Effects::empty(), |decoded| decoded.effects)
+    }
+
+    /// The predicate after `@`.
+    #[inline]
+    pub fn guard(self) -> Option<Operand<'a>> {
+        self.guarded.then_some(Operand { body: self.body, index: self.first_node })
+    }
+
+    /// The operands, from left to right.
+    #[inline]
+    pub fn operands(self) -> Operands<'a> {
+        Operands {
+            body: self.body,
+            next: self.first_node + u32::from(self.guarded),
+            end: self.end_node,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn mnemonic(self) -> &'a Mnemonic {
+        &self.body.mnemonics[self.mnemonic as usize]
+    }
+
+    #[inline]
+    pub(crate) fn decoded(self) -> Option<&'a Decoded> {
+        self.mnemonic().decoded.as_ref()
+    }
+
+    /// Where each dotted part of the mnemonic is, with its dot. There is at least one.
+    pub(crate) fn mnemonic_parts(self, source: &[u8]) -> Vec<Span> {
+        let start = self.guard().map_or(self.span.start, |guard| guard.span().end);
+        let tokens = Lexer::new(source, Span::new(start, self.span.end)).code().enumerate();
+        let mut parts = Vec::new();
+        for (_, (_, span)) in
+            tokens.take_while(|&(index, (kind, _))| index == 0 || kind == TokenKind::Directive)
+        {
+            let dots = (span.start + 1..span.end).filter(|&at| source[at as usize] == b'.');
+            dots.chain([span.end]).fold(span.start, |start, end| {
+                parts.push(Span::new(start, end));
+                end
+            });
+        }
+        parts
+    }
+
+    /// Where `modifier` is last written or, without one, the whole mnemonic.
+    pub(crate) fn modifier_span(self, source: &[u8], modifier: Option<Modifier>) -> Span {
+        let is_it = |part: &Span| {
+            modifier.is_some_and(|it| {
+                source[part.range()].strip_prefix(b".") == Some(it.name().as_bytes())
+            })
+        };
+        self.mnemonic_parts(source)
+            .into_iter()
+            .rfind(is_it)
+            .unwrap_or_else(|| self.mnemonic_span(source))
+    }
+
+    pub(crate) fn mnemonic_span(self, source: &[u8]) -> Span {
+        self.mnemonic_parts(source).into_iter().reduce(Span::to).unwrap_or(self.span)
+    }
+}

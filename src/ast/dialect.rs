@@ -1,0 +1,82 @@
+//! What has to be known of a whole file before any part of it is parsed.
+
+use crate::lexer::{Lexer, TokenKind};
+use crate::source::Span;
+
+pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    /// See [`code_span`].
+    pub code: Span,
+    /// Whether it lacks a header, so that statements may stand outside a function.
+    pub fragment: bool,
+    /// The first line that needs the C preprocessor.
+    pub preprocessed: Option<Span>,
+}
+
+impl Dialect {
+    pub fn of(source: &[u8]) -> Self {
+        let code = code_span(source);
+        let first = Lexer::new(source, code).code().next();
+        let fragment = first
+            .is_none_or(|(_, span)| !matches!(&source[span.range()], b".version" | b".target"));
+        // Only the lexer knows whether a candidate is in a comment, and most files have none.
+        let last_candidate =
+            memchr::memrchr_iter(b'#', source).find(|&at| is_for_preprocessor(source, at));
+        let preprocessed = last_candidate.and_then(|last| {
+            let mut tokens =
+                Lexer::new(source, code).take_while(|(_, span)| span.start as usize <= last);
+            tokens.find(|&(kind, span)| {
+                kind == TokenKind::HashLine && is_for_preprocessor(source, span.start as usize)
+            })
+        });
+        Self { code, fragment, preprocessed: preprocessed.map(|(_, span)| span) }
+    }
+}
+
+/// The file without a byte-order mark and trailing NULs.
+pub fn code_span(source: &[u8]) -> Span {
+    let start = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+    let padding = source
+        .iter()
+        .rposition(|&byte| byte != 0 && !byte.is_ascii_whitespace())
+        .map_or(0, |last| last + 1);
+    let end = memchr::memchr(0, &source[padding..]).map_or(source.len(), |nul| padding + nul);
+    Span::of(start..end)
+}
+
+fn is_for_preprocessor(source: &[u8], hash: usize) -> bool {
+    let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t');
+    let before = &source[..hash - source[..hash].iter().rev().take_while(is_blank).count()];
+    let after = &source[hash + 1 + source[hash + 1..].iter().take_while(is_blank).count()..];
+    let word = &after[..after.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
+    (before.is_empty() || before.ends_with(b"\n") || before == BYTE_ORDER_MARK)
+        && matches!(
+            word,
+            b"include"
+                | b"define"
+                | b"undef"
+                | b"if"
+                | b"ifdef"
+                | b"ifndef"
+                | b"elif"
+                | b"else"
+                | b"endif"
+                | b"pragma"
+                | b"error"
+                | b"warning"
+        )
+}
+
+/// Whether a `#` line is `# 1 "file"`, with any flags, or `#line 1 "file"`.
+pub fn is_line_marker(line: &[u8]) -> bool {
+    let rest = line[1..].trim_ascii_start();
+    let pieces: Vec<&[u8]> =
+        rest.strip_prefix(b"line").unwrap_or(rest).split(|&byte| byte == b'"').collect();
+    let [number, _, flags] = pieces[..] else { return false };
+    let number = number.trim_ascii();
+    !number.is_empty()
+        && number.iter().all(u8::is_ascii_digit)
+        && flags.iter().all(|byte| matches!(byte, b'0'..=b'9' | b' ' | b'\t'))
+}

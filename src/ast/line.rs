@@ -1,0 +1,59 @@
+//! The tokens of each statement, as the parser hands them on. They are never all kept at once.
+
+use crate::isa::Mnemonic;
+use crate::lexer::TokenKind;
+use crate::source::Span;
+
+#[derive(Clone, Copy)]
+pub struct Token {
+    pub span: Span,
+    pub kind: TokenKind,
+    pub role: Role,
+}
+
+/// How a token relates to the one before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It is a word of its own.
+    Word,
+    /// It belongs with the token before.
+    Attached,
+    /// It starts the mnemonic.
+    Mnemonic,
+    /// It is a modifier that the source separates from the mnemonic.
+    Modifier,
+    FirstOperand,
+    NextOperand,
+    /// It starts an element of a vector, an initializer or section data.
+    Element,
+    /// It starts a later entry in a list of names.
+    Entry,
+    /// It starts a function's parameter.
+    Parameter,
+    /// It ends a function's parameters, or starts one of its directives.
+    Clause,
+}
+
+#[derive(Clone, Copy)]
+pub enum LineKind<'a> {
+    Instruction(&'a Mnemonic),
+    Label,
+    Open,
+    Close,
+    /// A directive or declaration.
+    Directive,
+    /// A macro call, or something else that only the C preprocessor can make sense of.
+    Opaque,
+}
+
+/// One statement, and the comments up to the next. The first line may have only comments.
+pub struct Line<'a> {
+    pub kind: LineKind<'a>,
+    pub tokens: &'a [Token],
+    /// Whether the statement is so long that it goes on in the next line.
+    pub unfinished: bool,
+}
+
+pub trait LineSink {
+    fn line(&mut self, line: &Line);
+}

@@ -1,0 +1,197 @@
+//! `.file`, `.loc` and the sections of debug data.
+
+use super::{Parsed, Parser};
+use crate::ast::body::{Location, SourcePosition};
+use crate::ast::item::{Item, ItemKind, Section};
+use crate::ast::line::{LineKind, Role};
+use crate::isa::{DataType, StateSpace};
+use crate::lexer::TokenKind;
+use crate::source::Span;
+
+impl Parser<'_, '_> {
+    pub(super) fn file(&mut self) -> Parsed<ItemKind> {
+        self.bump();
+        let index = self.number()?;
+        let path = self.expect(TokenKind::String, "a path in quotes")?;
+        let has_timestamp = self.eat_attached(TokenKind::Comma);
+        if has_timestamp {
+            self.number()?;
+            if self.eat_attached(TokenKind::Comma) {
+                self.number()?;
+            }
+        }
+        Ok(ItemKind::File { index, path, has_timestamp })
+    }
+
+    #[inline]
+    fn source_position(&mut self) -> Parsed<SourcePosition> {
+        Ok([self.number()?.value as u32, self.number()?.value as u32, self.number()?.value as u32])
+    }
+
+    #[inline]
+    fn keyword(&mut self, keyword: &str) -> Parsed<Span> {
+        if self.text() == keyword.as_bytes() {
+            Ok(self.bump())
+        } else {
+            self.expected(&format!("`{keyword}`"))
+        }
+    }
+
+    pub(super) fn location(&mut self) -> Parsed {
+        let start = self.bump();
+        let position = self.source_position()?;
+        let mut inlined = None;
+        if self.eat_attached(TokenKind::Comma) {
+            self.keyword("function_name")?;
+            let label = self.data_symbol()?;
+            if self.eat_attached(TokenKind::Plus) {
+                self.attached().number()?;
+            }
+            self.attached().expect(TokenKind::Comma, "`,`")?;
+            self.keyword("inlined_at")?;
+            inlined = Some((label, self.source_position()?));
+        }
+        self.body.locations.push(Location { span: self.since(start), position, inlined });
+        self.end_line(LineKind::Directive);
+        Ok(())
+    }
+
+    pub(super) fn intermediate_location(&mut self) -> Parsed {
+        self.bump();
+        self.source_position()?;
+        self.end_line(LineKind::Directive);
+        Ok(())
+    }
+
+    /// Whether the next token is a directive that means nothing else, and so can name a section.
+    fn at_section_name(&self) -> bool {
+        let name = self.directive();
+        !name.is_empty() && DataType::named(name).is_none() && StateSpace::named(name).is_none()
+    }
+
+    #[inline]
+    fn data_symbol(&mut self) -> Parsed<Span> {
+        if self.at(TokenKind::Name) || self.at_section_name() {
+            Ok(self.bump())
+        } else {
+            self.expected("a label")
+        }
+    }
+
+    pub(super) fn section(&mut self) -> Parsed<Item> {
+        let start = self.bump();
+        let name = if self.at_section_name() {
+            self.bump()
+        } else {
+            return self.expected("a section, such as `.debug_info`");
+        };
+        let mut labels = Vec::new();
+        self.braced_lines(|parser| {
+            if !parser.at(TokenKind::Name) {
+                return parser.data();
+            }
+            labels.push(parser.bump());
+            parser.attached().expect(TokenKind::Colon, "`:`")?;
+            parser.end_line(LineKind::Label);
+            Ok(())
+        })?;
+        Ok(Item {
+            span: self.since(start),
+            kind: ItemKind::Section(Box::new(Section { name, labels })),
+        })
+    }
+
+    /// Ends a header's line, and reads a block of lines that have no terminator.
+    fn braced_lines(&mut self, mut line: impl FnMut(&mut Self) -> Parsed) -> Parsed {
+        if !self.at(TokenKind::OpenBrace) {
+            return self.expected("`{`");
+        }
+        self.end_line(LineKind::Directive);
+        let opening = self.brace(LineKind::Open);
+        while !self.at(TokenKind::CloseBrace) {
+            if self.at(TokenKind::End) || self.at_module_directive() {
+                self.error(opening, "this `{` is never closed");
+                return Ok(());
+            }
+            let start = self.token.span;
+            if line(self).is_err() {
+                let is_done = |parser: &Self| {
+                    parser.on_new_line()
+                        || matches!(parser.token.kind, TokenKind::CloseBrace | TokenKind::End)
+                };
+                while self.token.span == start || !is_done(self) {
+                    self.skip_token();
+                }
+                self.end_line(LineKind::Opaque);
+            }
+        }
+        self.brace(LineKind::Close);
+        Ok(())
+    }
+
+    fn data(&mut self) -> Parsed {
+        let ty = DataType::named(self.directive()).filter(|ty| {
+            matches!(ty, DataType::B8 | DataType::B16 | DataType::B32 | DataType::B64)
+        });
+        let Some(ty) = ty else { return self.expected("`.b8`, `.b16`, `.b32`, `.b64` or a label") };
+        self.bump();
+        if self.at_symbol() || self.at(TokenKind::Directive) {
+            let label = self.data_symbol()?;
+            if self.eat_attached(TokenKind::Plus) {
+                self.attached().signed_number(DataType::B64)?;
+            } else if self.eat_attached(TokenKind::Minus) {
+                self.attached().expect(TokenKind::Name, "a label")?;
+            }
+            if ty.bits() < 32 {
+                self.bad_constant(label, format!("a label needs `.b32` or `.b64`, not `{ty}`"));
+            }
+        } else {
+            let mut index = 0;
+            self.comma_separated(Role::Element, |parser| {
+                parser.start_element(index);
+                index += 1;
+                parser.signed_number(ty)
+            })?;
+        }
+        self.end_line(LineKind::Directive);
+        Ok(())
+    }
+
+    #[inline]
+    fn signed_number(&mut self, ty: DataType) -> Parsed {
+        let (start, negative) = (self.token.span, self.at(TokenKind::Minus));
+        if negative {
+            self.bump_prefix();
+        }
+        let largest = u64::MAX >> (64 - ty.bits());
+        if self.number()?.value > if negative { largest / 2 + 1 } else { largest } {
+            self.bad_constant(self.since(start), format!("this value does not fit in `{ty}`"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn source_section(&mut self) -> Parsed<Item> {
+        let start = self.bump();
+        self.braced_lines(|parser| {
+            parser.keyword(".code_block")?;
+            parser.braced_lines(Self::code_block_line)
+        })?;
+        Ok(Item { span: self.since(start), kind: ItemKind::SourceSection })
+    }
+
+    fn code_block_line(&mut self) -> Parsed {
+        let value = match self.directive() {
+            b"ir_name" => Some((TokenKind::String, "a string")),
+            b"sourceFileName" => Some((TokenKind::Int, "a file's index")),
+            _ if self.at(TokenKind::RawSource) => None,
+            _ => return self.expected("`.ir_name`, `.sourceFileName` or `.source_begin`"),
+        };
+        self.bump();
+        if let Some((kind, wanted)) = value {
+            self.attached().expect(TokenKind::Colon, "`:`")?;
+            self.expect(kind, wanted)?;
+        }
+        self.end_line(LineKind::Directive);
+        Ok(())
+    }
+}

@@ -1,0 +1,107 @@
+//! Initializers, which are summed up as they are read.
+
+use super::{Parsed, Parser};
+use crate::ast::Constant;
+use crate::ast::item::{InitialAddress, Initializer, Number};
+use crate::ast::line::Role;
+use crate::lexer::TokenKind;
+use crate::source::Span;
+
+/// More distinct masks than this cannot all be valid.
+const MOST_MASKS: usize = 16;
+
+impl Parser<'_, '_> {
+    pub(super) fn initializer(&mut self) -> Parsed<Initializer> {
+        let start = self.token.span;
+        let mut summary = Initializer::default();
+        self.initial_value(&mut summary, 0)?;
+        Ok(Initializer { span: self.since(start), ..summary })
+    }
+
+    fn initial_value(&mut self, summary: &mut Initializer, depth: usize) -> Parsed {
+        let start = self.token.span;
+        if self.at(TokenKind::OpenBrace) {
+            return self.nested(|parser| parser.initial_list(summary, depth));
+        }
+        if self.at(TokenKind::Name) && depth == 1 && self.peek().0 == TokenKind::Assign {
+            self.bump();
+            self.bump();
+            let value = self.token.span;
+            if self.at_symbol() {
+                self.name("a value").map(drop)
+            } else {
+                self.constant().map(drop)
+            }?;
+            summary.fields.push((start, self.since(value)));
+            return Ok(());
+        }
+        if self.at_symbol() {
+            self.initial_address(summary, false)?;
+        } else {
+            let constant = self.constant()?;
+            let span = self.since(start);
+            match constant {
+                Constant::Int(mask) if self.at(TokenKind::OpenParen) => {
+                    self.masked(summary, Number { value: mask as u64, span })?
+                }
+                Constant::Int(_) => _ = summary.first_integer.get_or_insert(span),
+                Constant::Single(_) => _ = summary.first_single.get_or_insert(span),
+                Constant::Double(_) => _ = summary.first_double.get_or_insert(span),
+            }
+        }
+        let here = Number { value: depth as u64, span: self.since(start) };
+        summary.shallowest =
+            summary.shallowest.filter(|other| other.value <= here.value).or(Some(here));
+        summary.deepest = summary.deepest.filter(|other| other.value >= here.value).or(Some(here));
+        Ok(())
+    }
+
+    fn initial_list(&mut self, summary: &mut Initializer, depth: usize) -> Parsed {
+        let start = self.bump();
+        if summary.lengths.len() == depth {
+            summary.lengths.push(Number { value: 0, span: start });
+        }
+        let mut length = 0;
+        if !self.at(TokenKind::CloseBrace) {
+            self.comma_separated(Role::Element, |parser| {
+                parser.start_element(length);
+                length += 1;
+                parser.initial_value(summary, depth + 1)
+            })?;
+        }
+        self.attached().expect(TokenKind::CloseBrace, "`,` or `}`")?;
+        if length > summary.lengths[depth].value {
+            summary.lengths[depth] = Number { value: length, span: self.since(start) };
+        }
+        Ok(())
+    }
+
+    fn masked(&mut self, summary: &mut Initializer, mask: Number) -> Parsed {
+        if summary.masks.len() < MOST_MASKS
+            && summary.masks.iter().all(|known| known.value != mask.value)
+        {
+            summary.masks.push(mask);
+        }
+        self.attached().bump_prefix();
+        if self.at_symbol() {
+            self.initial_address(summary, true)?;
+        } else {
+            self.integer()?;
+            summary.first_integer.get_or_insert(mask.span);
+        }
+        self.attached().expect(TokenKind::CloseParen, "`)`").map(drop)
+    }
+
+    fn initial_address(&mut self, summary: &mut Initializer, masked: bool) -> Parsed {
+        let mut name: Span = self.name("a name")?;
+        let generic =
+            self.module.text(name) == b"generic" && self.eat_attached(TokenKind::OpenParen);
+        if generic {
+            name = self.attached().name("a variable's name")?;
+            self.attached().expect(TokenKind::CloseParen, "`)`")?;
+        }
+        let has_offset = self.offset()?.is_some();
+        summary.addresses.push(InitialAddress { name, generic, masked, has_offset });
+        Ok(())
+    }
+}

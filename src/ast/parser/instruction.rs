@@ -1,0 +1,307 @@
+//! Instructions and their operands.
+
+use super::{Parsed, Parser};
+use crate::ast::body::StatementKind;
+use crate::ast::line::{Line, LineKind, Role};
+use crate::ast::operand::{Constant, Marks, Node, OperandKind};
+use crate::lexer::TokenKind;
+use crate::source::Span;
+
+impl Parser<'_, '_> {
+    pub(super) fn instruction_or_label(&mut self) -> Parsed {
+        let (start, first_node) = (self.token.span, self.body.nodes.len() as u32);
+        let guarded = self.at(TokenKind::At);
+        if guarded {
+            self.guard()?;
+            if self.at_macro() {
+                self.macro_calls();
+                return Ok(());
+            }
+            if !self.token.kind.is_word() {
+                return self.expected("an instruction");
+            }
+        }
+        let is_name = self.at(TokenKind::Name);
+        let word = self.role(Role::Mnemonic).bump();
+        if is_name && !guarded && self.eat_attached(TokenKind::Colon) {
+            return self.labelled(word);
+        }
+        let mnemonic = if self.at(TokenKind::Directive) {
+            self.separated_mnemonic(word)
+        } else {
+            self.mnemonics.index_in(&mut self.body.mnemonics, self.module.text(word))
+        };
+        let has_operands = !self.at(TokenKind::Semicolon) && !self.lacks_operands(word);
+        if has_operands {
+            let is_call = self.module.text(word).starts_with(b"call");
+            self.role(Role::FirstOperand)
+                .comma_separated(Role::NextOperand, |parser| parser.operand(is_call))?;
+        }
+        self.semicolon(if has_operands { "`,` or `;`" } else { "`;`" })?;
+        let end_node = self.body.nodes.len() as u32;
+        self.push_statement(
+            self.since(start),
+            StatementKind::Instruction { mnemonic, first_node, end_node, guarded },
+        );
+        if let Some(sink) = &mut self.sink {
+            let kind = LineKind::Instruction(&self.body.mnemonics[mnemonic as usize]);
+            sink.line(&Line { kind, tokens: &self.line, unfinished: false });
+        }
+        self.line.clear();
+        Ok(())
+    }
+
+    /// Whether an instruction has neither operands nor its `;`.
+    #[inline]
+    fn lacks_operands(&self, mnemonic: Span) -> bool {
+        match self.token.kind {
+            TokenKind::End | TokenKind::CloseBrace | TokenKind::At | TokenKind::Directive => true,
+            TokenKind::Name | TokenKind::Dotted | TokenKind::OpenBrace
+                if self.text()[0] != b'%' && self.on_new_line() =>
+            {
+                // A branch or a call may well name something that is spelt like an instruction.
+                !matches!(
+                    self.module.text(mnemonic),
+                    [b'b', b'r', b'a', ..] | [b'c', b'a', b'l', b'l', ..]
+                ) && self.starts_statement()
+            }
+            _ => false,
+        }
+    }
+
+    fn guard(&mut self) -> Parsed {
+        self.bump_prefix();
+        let inverted = self.at(TokenKind::Bang);
+        if inverted {
+            self.bump_prefix();
+        }
+        let name = self.expect(TokenKind::Name, "a predicate")?;
+        self.push_node(
+            name,
+            OperandKind::Name,
+            if inverted { Marks::INVERTED } else { Marks::empty() },
+        );
+        Ok(())
+    }
+
+    #[cold]
+    fn separated_mnemonic(&mut self, word: Span) -> u32 {
+        let mut text = [self.module.text(word), b" "].concat();
+        while self.at(TokenKind::Directive) && !self.at_statement_directive() {
+            text.extend(self.text());
+            self.role(Role::Modifier).bump();
+        }
+        self.mnemonics.index_in(&mut self.body.mnemonics, text.trim_ascii_end())
+    }
+
+    #[inline]
+    fn push_node(&mut self, span: Span, kind: OperandKind, marks: Marks) -> usize {
+        self.body.nodes.push(Node { span, kind, marks, data: 0 });
+        self.body.nodes.len() - 1
+    }
+
+    /// Makes the nodes after `parent` its parts.
+    #[inline]
+    fn close_node(&mut self, parent: usize) -> &mut Node {
+        let count = self.body.nodes.len() - parent - 1;
+        let node = &mut self.body.nodes[parent];
+        node.data = count as u32;
+        node
+    }
+
+    /// Puts a new parent before the node at `first`.
+    fn wrap_node(&mut self, first: usize, kind: OperandKind) {
+        let span = self.since(self.body.nodes[first].span);
+        self.body.nodes.insert(first, Node { span, kind, marks: Marks::empty(), data: 0 });
+        self.close_node(first);
+    }
+
+    #[inline]
+    fn push_constant(&mut self, span: Span, constant: Constant) {
+        let (kind, bits) = match constant {
+            Constant::Int(value) => (OperandKind::Int, value as u64),
+            Constant::Single(value) => (OperandKind::Single, value.to_bits() as i32 as u64),
+            Constant::Double(value) => (OperandKind::Double, value.to_bits()),
+        };
+        let (marks, data) = if bits as i32 as u64 == bits {
+            (Marks::empty(), bits as u32)
+        } else {
+            self.body.constants.push(bits);
+            (Marks::WIDE, self.body.constants.len() as u32 - 1)
+        };
+        self.body.nodes.push(Node { span, kind, marks, data });
+    }
+
+    #[inline]
+    fn operand(&mut self, is_call: bool) -> Parsed {
+        let first = self.body.nodes.len();
+        match self.token.kind {
+            TokenKind::OpenBracket => return self.address(),
+            TokenKind::OpenParen if is_call => return self.call_list(),
+            TokenKind::OpenBrace => self.vector()?,
+            _ => self.scalar()?,
+        }
+        if matches!(self.token.kind, TokenKind::Bar | TokenKind::OpenBracket | TokenKind::Minus) {
+            self.operand_suffix(first)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn operand_suffix(&mut self, first: usize) -> Parsed {
+        let Node { kind, marks, .. } = self.body.nodes[first];
+        match self.token.kind {
+            TokenKind::Bar => {
+                self.attached().bump_prefix();
+                self.scalar()?;
+                self.wrap_node(first, OperandKind::Pair);
+            }
+            TokenKind::OpenBracket if kind == OperandKind::Name && marks.is_empty() => {
+                self.attached().bump_prefix();
+                self.base_and_offset()?;
+                self.attached().expect(TokenKind::CloseBracket, "`]`")?;
+                self.wrap_node(first, OperandKind::Index);
+            }
+            TokenKind::Minus if kind == OperandKind::Name => return self.subtracted_offset(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn subtracted_offset(&mut self) -> Parsed {
+        self.fail(self.token.span, "an offset cannot be subtracted; write `+-` instead of `-`")
+    }
+
+    /// A register, a variable, `_` or a constant.
+    #[inline]
+    fn scalar(&mut self) -> Parsed {
+        let start = self.token.span;
+        match self.token.kind {
+            TokenKind::Name | TokenKind::Dotted if self.text() != b"WARP_SZ" => {
+                self.name_operand(Marks::empty())
+            }
+            TokenKind::Bang | TokenKind::Minus if self.signs_name() => {
+                let marks = if self.at(TokenKind::Bang) { Marks::INVERTED } else { Marks::NEGATED };
+                self.bump_prefix();
+                self.name_operand(marks)
+            }
+            TokenKind::Underscore => {
+                self.bump();
+                self.push_node(start, OperandKind::Sink, Marks::empty());
+                Ok(())
+            }
+            TokenKind::Comma
+            | TokenKind::Semicolon
+            | TokenKind::CloseBrace
+            | TokenKind::CloseBracket
+            | TokenKind::Directive => self.expected("an operand"),
+            _ => self.constant().map(|constant| self.push_constant(self.since(start), constant)),
+        }
+    }
+
+    fn signs_name(&self) -> bool {
+        let next_byte = self.module.source.get(self.token.span.end as usize);
+        !next_byte.is_some_and(u8::is_ascii_digit) && {
+            let (kind, span) = self.peek();
+            kind.is_word() && self.module.text(span) != b"WARP_SZ"
+        }
+    }
+
+    #[inline]
+    fn name_operand(&mut self, marks: Marks) -> Parsed {
+        let is_dotted = self.at(TokenKind::Dotted);
+        let span = self.bump();
+        let node = self.push_node(span, OperandKind::Name, marks);
+        if is_dotted || self.at(TokenKind::Directive) {
+            self.selector(node)
+        } else {
+            self.name_offset(node)
+        }
+    }
+
+    #[inline]
+    fn name_offset(&mut self, node: usize) -> Parsed {
+        if let Some((offset, span)) = self.offset()? {
+            self.push_constant(span, Constant::Int(offset));
+            self.close_node(node).marks |= Marks::OFFSET;
+        }
+        Ok(())
+    }
+
+    fn selector(&mut self, node: usize) -> Parsed {
+        let word = self.body.nodes[node].span;
+        let selector = match self.module.text(word).iter().position(|&byte| byte == b'.') {
+            Some(dot) => Span::new(word.start + dot as u32, word.end),
+            None if self.on_new_line() && self.starts_statement() => return Ok(()),
+            None => self.attached().bump(),
+        };
+        self.body.nodes[node].span.end = word.end.min(selector.start);
+        self.push_node(selector, OperandKind::Selector, Marks::empty());
+        self.close_node(node).marks |= Marks::SELECTED;
+        Ok(())
+    }
+
+    fn vector(&mut self) -> Parsed {
+        let start = self.bump();
+        let node = self.push_node(start, OperandKind::Vector, Marks::empty());
+        self.role(Role::Element).comma_separated(Role::Element, |parser| {
+            let element = parser.body.nodes.len();
+            parser.scalar()?;
+            let Node { span, marks, .. } = parser.body.nodes[element];
+            if marks.contains(Marks::OFFSET) {
+                parser.fail(parser.since(span), "an element of a vector takes no offset")
+            } else {
+                Ok(())
+            }
+        })?;
+        let end = self.attached().expect(TokenKind::CloseBrace, "`,` or `}`")?;
+        self.close_node(node).span = start.to(end);
+        Ok(())
+    }
+
+    fn base_and_offset(&mut self) -> Parsed {
+        let start = self.token.span;
+        if matches!(self.token.kind, TokenKind::CloseBracket | TokenKind::Dotted | TokenKind::Comma)
+        {
+            return self.expected("a register, a variable or a constant");
+        }
+        if !self.at_symbol() {
+            return self
+                .integer()
+                .map(|value| self.push_constant(self.since(start), Constant::Int(value)));
+        }
+        self.bump();
+        let node = self.push_node(start, OperandKind::Name, Marks::empty());
+        self.name_offset(node)?;
+        if self.at(TokenKind::Minus) { self.subtracted_offset() } else { Ok(()) }
+    }
+
+    fn address(&mut self) -> Parsed {
+        let start = self.bump_prefix();
+        let node = self.push_node(start, OperandKind::Address, Marks::empty());
+        self.base_and_offset()?;
+        while self.eat_attached(TokenKind::Comma) {
+            if self.at(TokenKind::OpenBrace) { self.vector() } else { self.scalar() }?;
+        }
+        let end = self.attached().expect(TokenKind::CloseBracket, "`]`")?;
+        self.close_node(node).span = start.to(end);
+        if self.directive() == b"unified" {
+            self.attached().bump();
+            self.body.nodes[node].marks |= Marks::UNIFIED;
+        }
+        Ok(())
+    }
+
+    fn call_list(&mut self) -> Parsed {
+        let start = self.bump_prefix();
+        let node = self.push_node(start, OperandKind::List, Marks::empty());
+        if !self.at(TokenKind::CloseParen) {
+            self.comma_separated(Role::Entry, |parser| {
+                if parser.at(TokenKind::OpenBrace) { parser.vector() } else { parser.scalar() }
+            })?;
+        }
+        let end = self.attached().expect(TokenKind::CloseParen, "`,` or `)`")?;
+        self.close_node(node).span = start.to(end);
+        Ok(())
+    }
+}

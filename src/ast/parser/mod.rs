@@ -1,0 +1,256 @@
+//! The parser. It reads one statement at a time, and recovers at the next after an error.
+
+mod block;
+mod constant;
+mod debug_info;
+mod declaration;
+mod errors;
+mod function;
+mod initializer;
+mod instruction;
+mod macros;
+mod top_level;
+
+use super::body::Body;
+use super::dialect::{Dialect, is_line_marker};
+use super::item::Module;
+use super::line::{Line, LineKind, LineSink, Role, Token};
+use crate::isa::MnemonicCache;
+use crate::lexer::{Lexer, TokenKind};
+use crate::source::Span;
+
+pub const SYNTAX: &str = "syntax";
+pub const INVALID_CONSTANT: &str = "invalid-constant";
+
+/// How deep blocks may nest.
+pub const MAX_BLOCK_DEPTH: usize = 4096;
+/// How deep the parts of an expression or an initializer may nest.
+pub const MAX_EXPRESSION_DEPTH: usize = 256;
+
+/// A statement could not be read, and that has been reported.
+struct Failed;
+
+type Parsed<T = ()> = Result<T, Failed>;
+
+struct Parser<'s, 'k> {
+    dialect: Dialect,
+    lexer: Lexer<'s>,
+    /// The next token. It is never a comment.
+    token: Token,
+    /// The last token that was taken.
+    previous: Span,
+    /// The tokens taken since the last statement.
+    line: Vec<Token>,
+    /// The elements of lists among them.
+    line_elements: usize,
+    sink: Option<&'k mut dyn LineSink>,
+    mnemonics: MnemonicCache,
+    expression_depth: usize,
+    /// Whether a limit was passed, so that the rest of the input is skipped.
+    gave_up: bool,
+    module: Module<'s>,
+    /// The body that is being read.
+    body: Body,
+}
+
+/// Parses the items in `span`, and gives each statement's tokens to `sink`.
+pub fn parse<'s>(
+    source: &'s [u8],
+    dialect: Dialect,
+    span: Span,
+    sink: Option<&mut dyn LineSink>,
+) -> Module<'s> {
+    let mut parser = Parser {
+        dialect,
+        lexer: Lexer::new(source, span),
+        token: Token { span, kind: TokenKind::End, role: Role::Word },
+        previous: Span::at(span.start),
+        line: Vec::with_capacity(128),
+        line_elements: 0,
+        sink,
+        mnemonics: MnemonicCache::take(),
+        expression_depth: 0,
+        gave_up: false,
+        module: Module::new(source, dialect.preprocessed),
+        body: Body::default(),
+    };
+    parser.advance();
+    parser.end_line(LineKind::Directive);
+    parser.top_level();
+    parser.mnemonics.give_back();
+    parser.module
+}
+
+impl<'s> Parser<'s, '_> {
+    #[inline(always)]
+    fn advance(&mut self) {
+        let (kind, span) = self.lexer.next_token();
+        self.token = Token { span, kind, role: Role::Word };
+        if kind.is_trivia() {
+            self.take_trivia();
+        }
+    }
+
+    #[inline(never)]
+    fn take_trivia(&mut self) {
+        while self.token.kind.is_trivia() {
+            if self.at(TokenKind::HashLine) && !is_line_marker(self.text()) {
+                self.error(
+                    self.token.span,
+                    "a `#` line must be a line marker, such as `# 1 \"file\"`",
+                );
+            }
+            self.line.push(self.token);
+            (self.token.kind, self.token.span) = self.lexer.next_token();
+        }
+    }
+
+    #[inline(never)]
+    fn bump(&mut self) -> Span {
+        self.previous = self.token.span;
+        self.line.push(self.token);
+        self.advance();
+        self.previous
+    }
+
+    /// Sets the role of the next token.
+    #[inline]
+    fn role(&mut self, role: Role) -> &mut Self {
+        self.token.role = role;
+        self
+    }
+
+    #[inline]
+    fn attached(&mut self) -> &mut Self {
+        self.role(Role::Attached)
+    }
+
+    /// Takes a token that the next one belongs with, such as a sign or an opening bracket.
+    #[inline]
+    fn bump_prefix(&mut self) -> Span {
+        let span = self.bump();
+        self.attached();
+        span
+    }
+
+    #[inline]
+    fn at(&self, kind: TokenKind) -> bool {
+        self.token.kind == kind
+    }
+
+    #[inline]
+    fn text(&self) -> &'s [u8] {
+        self.module.text(self.token.span)
+    }
+
+    /// The next token without its dot, if it is a directive.
+    #[inline]
+    fn directive(&self) -> &'s [u8] {
+        if self.at(TokenKind::Directive) { &self.text()[1..] } else { b"" }
+    }
+
+    /// The token after the next.
+    fn peek(&self) -> (TokenKind, Span) {
+        self.lexer.clone().code().next().unwrap_or((TokenKind::End, self.token.span))
+    }
+
+    #[inline]
+    fn eat_directive(&mut self, name: &[u8]) -> Option<Span> {
+        (self.directive() == name).then(|| self.bump())
+    }
+
+    /// Takes punctuation that belongs with the token before, if it is there.
+    #[inline]
+    fn eat_attached(&mut self, kind: TokenKind) -> bool {
+        let found = self.at(kind);
+        if found {
+            self.attached().bump();
+        }
+        found
+    }
+
+    #[inline]
+    fn expect(&mut self, kind: TokenKind, wanted: &str) -> Parsed<Span> {
+        if self.at(kind) { Ok(self.bump()) } else { self.expected(wanted) }
+    }
+
+    /// One or more of `item`, between commas. All but the first start with `role`.
+    #[inline]
+    fn comma_separated(&mut self, role: Role, mut item: impl FnMut(&mut Self) -> Parsed) -> Parsed {
+        loop {
+            item(self)?;
+            if !self.eat_attached(TokenKind::Comma) {
+                return Ok(());
+            }
+            self.role(role);
+        }
+    }
+
+    fn collect<T>(&mut self, role: Role, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        self.comma_separated(role, |parser| item(parser).map(|item| items.push(item)))?;
+        Ok(items)
+    }
+
+    /// A name that is declared or referred to.
+    fn name(&mut self, wanted: &str) -> Parsed<Span> {
+        if self.at(TokenKind::Name) && !is_reserved(self.text()) {
+            Ok(self.bump())
+        } else {
+            self.expected(wanted)
+        }
+    }
+
+    /// From `start` to the end of the last token taken.
+    #[inline]
+    fn since(&self, start: Span) -> Span {
+        start.to(self.previous)
+    }
+
+    #[inline]
+    fn end_line(&mut self, kind: LineKind) {
+        if let Some(sink) = &mut self.sink {
+            sink.line(&Line { kind, tokens: &self.line, unfinished: false });
+        }
+        self.line.clear();
+        self.line_elements = 0;
+    }
+
+    /// Comes before each element of a list that may be huge, and hands on the tokens so far.
+    #[inline]
+    fn start_element(&mut self, index: u64) {
+        const ELEMENTS_KEPT: usize = 1024;
+        self.line_elements += 1;
+        // Rows are at most 16 long, so none is split.
+        if self.line_elements > ELEMENTS_KEPT && index % 16 == 0 {
+            if let Some(sink) = &mut self.sink {
+                sink.line(&Line {
+                    kind: LineKind::Directive,
+                    tokens: &self.line,
+                    unfinished: true,
+                });
+            }
+            self.line.clear();
+            self.line_elements = 0;
+        }
+        self.role(Role::Element);
+    }
+
+    /// Runs `inner` one level deeper, unless that passes the limit.
+    fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.expression_depth == MAX_EXPRESSION_DEPTH {
+            return self.give_up(format!(
+                "expressions and initializers may nest only {MAX_EXPRESSION_DEPTH} deep"
+            ));
+        }
+        self.expression_depth += 1;
+        let result = inner(self);
+        self.expression_depth -= 1;
+        result
+    }
+}
+
+#[inline]
+fn is_reserved(name: &[u8]) -> bool {
+    matches!(name, b"WARP_SZ" | b"function_name" | b"inlined_at")
+}
