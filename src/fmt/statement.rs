@@ -1,0 +1,279 @@
+//! Lays out the tokens of one statement: on one line if it can, and otherwise broken.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::measure::{self, forces_break, spacing};
+use super::output::Indent;
+use super::printer::{Printer, Tail};
+use super::style::ModifierOrder;
+use crate::ast::line::{Line, LineKind, Role, Token};
+use crate::isa::Mnemonic;
+use crate::lexer::TokenKind;
+
+const VECTOR_ROW: usize = 8;
+const DATA_ROW: usize = 16;
+
+/// The tokens of a mnemonic, and what to print in their place.
+type Respelling<'m> = (Range<usize>, Cow<'m, str>);
+
+/// The state of a statement that takes several lines.
+pub(super) struct Broken {
+    is_instruction: bool,
+    base: Indent,
+    /// Where the entries of a list of names go on.
+    entries: Indent,
+    lists: Vec<List>,
+    previous: Token,
+}
+
+struct List {
+    rows: Indent,
+    /// Where its `}` goes, if it has a line of its own.
+    closing: Option<Indent>,
+    /// `None` until it has been measured.
+    row_length: Option<usize>,
+    in_row: usize,
+}
+
+impl List {
+    fn hanging(rows: Indent, row_length: Option<usize>) -> Self {
+        Self { rows, closing: None, row_length, in_row: 0 }
+    }
+}
+
+impl Printer<'_> {
+    /// The space before the first token is in place.
+    #[inline]
+    pub(super) fn statement(&mut self, line: &Line, tokens: &[Token]) {
+        let respelling = match line.kind {
+            LineKind::Open | LineKind::Close => {
+                self.tail = Tail::Brace;
+                return self.out.token(&tokens[0]);
+            }
+            LineKind::Opaque => return self.as_written(tokens),
+            LineKind::Instruction(mnemonic) => self.respelling(mnemonic, tokens),
+            LineKind::Label | LineKind::Directive => None,
+        };
+        if !line.unfinished && self.unfinished.is_none() && self.fits(tokens, respelling.as_ref()) {
+            return self.flat(tokens, respelling.as_ref());
+        }
+        self.broken(line, tokens, respelling.as_ref());
+    }
+
+    fn as_written(&mut self, tokens: &[Token]) {
+        for token in tokens {
+            self.out.keep(token.span.start);
+            self.out.token(token);
+            self.follow_fences(token);
+        }
+        self.tail = Tail::Code;
+    }
+
+    /// A mnemonic with a comment in it keeps its order, so that the comment keeps its place.
+    #[inline]
+    fn respelling<'m>(&self, mnemonic: &'m Mnemonic, tokens: &[Token]) -> Option<Respelling<'m>> {
+        let start = tokens.iter().position(|token| token.role == Role::Mnemonic)?;
+        let end = start
+            + 1
+            + tokens[start + 1..].iter().take_while(|token| token.role == Role::Modifier).count();
+        if tokens[end..].iter().find(|token| !token.kind.is_trivia())?.role == Role::Modifier {
+            return None;
+        }
+        let spelling = match self.style.modifier_order {
+            ModifierOrder::Canonical => Cow::Borrowed(mnemonic.canonical()?),
+            ModifierOrder::Keep if end > start + 1 => Cow::Owned(mnemonic.joined()?.into()),
+            ModifierOrder::Keep => return None,
+        };
+        Some((start..end, spelling))
+    }
+
+    #[inline]
+    fn operand_column(&self) -> usize {
+        match self.style.operand_column {
+            0 => 0,
+            column => self.out.column + column,
+        }
+    }
+
+    #[inline]
+    fn fits(&self, tokens: &[Token], respelling: Option<&Respelling>) -> bool {
+        let (operand_column, mut column) =
+            (self.operand_column(), self.out.column + tokens[0].span.range().len());
+        for [previous, token] in tokens.array_windows() {
+            if forces_break(self.out.source, previous, token) {
+                return false;
+            }
+            column = match token.role {
+                Role::FirstOperand => operand_column.max(column + 1),
+                Role::Modifier if respelling.is_some() => column,
+                _ => column + spacing(previous, token),
+            } + token.span.range().len();
+        }
+        column <= self.style.line_width
+    }
+
+    /// Prints the token at `index`, or the mnemonic that it starts, and gives the next index.
+    #[inline]
+    fn word(&mut self, tokens: &[Token], index: usize, respelling: Option<&Respelling>) -> usize {
+        if let Some((range, spelling)) =
+            respelling.filter(|it| it.0.start == index && !self.out.is_verbatim())
+        {
+            self.out.respell(tokens[range.end - 1].span.end, spelling.as_bytes());
+            return range.end;
+        }
+        self.out.token(&tokens[index]);
+        index + 1
+    }
+
+    #[inline]
+    fn flat(&mut self, tokens: &[Token], respelling: Option<&Respelling>) {
+        let operand_column = self.operand_column();
+        let mut index = self.word(tokens, 0, respelling);
+        while let Some(token) = tokens.get(index) {
+            match token.role {
+                Role::FirstOperand => self.out.pad(token.span.start, operand_column),
+                _ => self.out.spaces(token.span.start, spacing(&tokens[index - 1], token)),
+            }
+            index = self.word(tokens, index, respelling);
+        }
+    }
+
+    #[inline(never)]
+    fn broken(&mut self, line: &Line, tokens: &[Token], respelling: Option<&Respelling>) {
+        let mut index = 0;
+        let mut state = self.unfinished.take().unwrap_or_else(|| {
+            index = self.word(tokens, 0, respelling);
+            let (is_instruction, base) =
+                (matches!(line.kind, LineKind::Instruction(_)), Indent::levels(self.depth));
+            Broken {
+                is_instruction,
+                base,
+                entries: base.deeper(),
+                lists: Vec::new(),
+                previous: tokens[index - 1],
+            }
+        });
+        // Each part of a huge list is measured on its own.
+        state.lists.iter_mut().for_each(|list| list.row_length = None);
+        while index < tokens.len() {
+            let comments =
+                tokens[index..].iter().take_while(|token| token.kind.is_trivia()).count();
+            let rest = &tokens[index + comments..];
+            let (starts_line, indent) = self.place(&mut state, rest);
+            // One before the `}` or `)` belongs with what is inside.
+            let closes = rest.first().is_some_and(|token| {
+                matches!(token.kind, TokenKind::CloseBrace | TokenKind::CloseParen)
+            });
+            for comment in &tokens[index..index + comments] {
+                self.comment(
+                    comment,
+                    if closes && starts_line { indent.deeper() } else { indent },
+                    starts_line,
+                );
+                state.previous = *comment;
+            }
+            let Some(token) = rest.first() else { break };
+            let is_forced = self.tail == Tail::Closed || self.tail == Tail::LeadingComment;
+            if self.follows_leading_comment(token) {
+                self.out.spaces(token.span.start, 1);
+            } else if token.role == Role::Parameter || (is_forced && token.role == Role::Element) {
+                self.start_line(token, indent);
+            } else if starts_line || is_forced {
+                self.out.new_line(token.span.start, 1, indent);
+            } else {
+                self.out.spaces(token.span.start, spacing(&state.previous, token));
+            }
+            if let Some(list) = state.lists.last_mut().filter(|_| token.role == Role::Element) {
+                list.in_row = if starts_line || is_forced { 1 } else { list.in_row + 1 };
+            }
+            index = self.word(tokens, index + comments, respelling);
+            (self.tail, self.trailing, state.previous) = (Tail::Code, None, tokens[index - 1]);
+            self.follow_brackets(&mut state, rest);
+        }
+        self.unfinished = Some(state);
+    }
+
+    /// Whether the first of `rest` starts a line, and where it goes if it does or has to.
+    fn place(&self, state: &mut Broken, rest: &[Token]) -> (bool, Indent) {
+        let inner = state.lists.last().map_or(state.base.deeper(), |list| list.rows);
+        let Some(token) = rest.first() else { return (true, inner) };
+        let line_width = self.style.line_width;
+        match token.role {
+            Role::FirstOperand | Role::NextOperand | Role::Parameter => (true, state.base.deeper()),
+            Role::Clause => (true, state.base),
+            Role::Entry => (
+                self.out.column + 1 + measure::item(rest, line_width).1 > line_width,
+                state.entries,
+            ),
+            Role::Element => {
+                if state.lists.is_empty() {
+                    // Section data has no braces.
+                    let mut rows = self.out.hanging();
+                    rows.spaces += 1;
+                    state.lists.push(List::hanging(rows, None));
+                }
+                let most = if state.is_instruction { VECTOR_ROW } else { DATA_ROW };
+                let last = state.lists.len() - 1;
+                let list = &mut state.lists[last];
+                let room = line_width.saturating_sub(self.out.width_of(list.rows));
+                let row_length =
+                    *list.row_length.get_or_insert_with(|| measure::row_length(rest, most, room));
+                (
+                    list.in_row >= row_length || (list.in_row == 0 && list.closing.is_some()),
+                    list.rows,
+                )
+            }
+            _ if token.kind == TokenKind::CloseBrace => state
+                .lists
+                .last()
+                .and_then(|list| list.closing)
+                .map_or((false, inner), |closing| (true, closing)),
+            _ => (false, inner),
+        }
+    }
+
+    /// The first of `rest` has just been printed.
+    fn follow_brackets(&self, state: &mut Broken, rest: &[Token]) {
+        match rest[0].kind {
+            TokenKind::OpenBrace if state.is_instruction => {
+                state.lists.push(List::hanging(self.out.hanging(), None))
+            }
+            TokenKind::OpenBrace => {
+                let outer = state.lists.last().map_or(state.base, |list| list.rows);
+                let is_empty = rest.get(1).is_some_and(|next| next.kind == TokenKind::CloseBrace);
+                state.lists.push(
+                    if is_empty || (!state.lists.is_empty() && self.list_fits(rest)) {
+                        List::hanging(outer, Some(usize::MAX))
+                    } else {
+                        List { closing: Some(outer), ..List::hanging(outer.deeper(), None) }
+                    },
+                );
+            }
+            TokenKind::CloseBrace => drop(state.lists.pop()),
+            TokenKind::OpenParen
+                if state.is_instruction
+                    && matches!(rest[0].role, Role::FirstOperand | Role::NextOperand) =>
+            {
+                state.entries = self.out.hanging();
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether the list that `tokens` start with, whose `{` has been printed, fits on this line.
+    fn list_fits(&self, tokens: &[Token]) -> bool {
+        let room = (self.style.line_width + 1).saturating_sub(self.out.column);
+        let (length, width) = measure::item(tokens, room);
+        let Some(last) =
+            tokens[..length].iter().rposition(|token| token.kind == TokenKind::CloseBrace)
+        else {
+            return false;
+        };
+        width <= room
+            && length < tokens.len()
+            && !tokens[..=last]
+                .array_windows()
+                .any(|[previous, token]| forces_break(self.out.source, previous, token))
+    }
+}
