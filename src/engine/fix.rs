@@ -1,0 +1,54 @@
+//! Applies the fixes that are certainly right, until none is left.
+
+use crate::diagnostic::{Finding, Fix};
+use crate::lint::Selection;
+
+/// One fix can uncover another, but never this many times over.
+const MOST_ROUNDS: usize = 16;
+
+/// The result of [`fix`].
+pub struct Fixed {
+    /// The new text, if it differs.
+    pub text: Option<Vec<u8>>,
+    pub applied: usize,
+    /// What is left, located in the new text if there is one.
+    pub findings: Vec<Finding>,
+}
+
+pub fn fix(source: &[u8], rules: Selection) -> Fixed {
+    let mut fixed = Fixed { text: None, applied: 0, findings: super::lint(source, rules) };
+    for _ in 0..MOST_ROUNDS {
+        let mut fixes: Vec<&Fix> = fixed
+            .findings
+            .iter()
+            .filter_map(|finding| finding.fix.as_ref())
+            .filter(|fix| fix.certain)
+            .collect();
+        fixes.sort_by_key(|fix| fix.span);
+        // Of two that touch, the second waits for the next round.
+        fixes.dedup_by(|later, earlier| {
+            later.span.start < earlier.span.end || later.span.start == earlier.span.start
+        });
+        if fixes.is_empty() {
+            break;
+        }
+        let text = apply(fixed.text.as_deref().unwrap_or(source), &fixes);
+        fixed = Fixed {
+            applied: fixed.applied + fixes.len(),
+            findings: super::lint(&text, rules),
+            text: Some(text),
+        };
+    }
+    fixed
+}
+
+fn apply(source: &[u8], fixes: &[&Fix]) -> Vec<u8> {
+    let (mut text, mut copied) = (Vec::with_capacity(source.len()), 0);
+    for fix in fixes {
+        text.extend_from_slice(&source[copied..fix.span.start as usize]);
+        text.extend_from_slice(fix.replacement.as_bytes());
+        copied = fix.span.end as usize;
+    }
+    text.extend_from_slice(&source[copied..]);
+    text
+}

@@ -1,0 +1,94 @@
+//! Bytes in, text and findings out. Every interface goes through here, and nothing here does I/O.
+
+mod fix;
+mod foreign;
+mod read;
+
+use std::fmt;
+
+pub use self::fix::{Fixed, fix};
+use self::read::read;
+use crate::ast::Module;
+use crate::diagnostic::Finding;
+use crate::fmt::{Goal, Style};
+use crate::lint::{self, Selection};
+
+/// The largest source that is read.
+pub const MAX_SOURCE_BYTES: usize = 2 << 30;
+
+/// The result of [`check`].
+pub struct Checked {
+    /// Where formatting would first change the source. One with a syntax error is never changed.
+    pub first_difference: Option<u32>,
+    pub findings: Vec<Finding>,
+}
+
+/// The result of [`format()`].
+pub struct Formatted {
+    /// The new text, if it differs.
+    pub text: Result<Option<Vec<u8>>, Refusal>,
+    /// Located in the new text, if there is one.
+    pub findings: Vec<Finding>,
+}
+
+/// Why a source was not formatted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// It has a syntax error.
+    Syntax,
+    /// The new text could not be shown to be the same program. This is a bug in ptxfmt.
+    Unproven {
+        /// Where the texts part, in the source.
+        offset: u32,
+    },
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Syntax => f.write_str("the source has a syntax error"),
+            Self::Unproven { offset } => {
+                write!(f, "formatting could have changed the program at byte {offset}")
+            }
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// Parses a file. It always gives a module, with its [`Module::syntax_errors`].
+pub fn parse(source: &[u8]) -> Module<'_> {
+    read(source, None).module
+}
+
+/// Runs the selected rules, and gives their findings in the order of the source.
+pub fn lint(source: &[u8], rules: Selection) -> Vec<Finding> {
+    lint::run(&parse(source), rules)
+}
+
+/// Lints, and finds out whether the source is formatted.
+pub fn check(source: &[u8], style: &Style, rules: Selection) -> Checked {
+    let reading = read(source, Some((style, Goal::FirstDifference)));
+    let first_difference =
+        reading.first_difference.filter(|_| reading.module.syntax_errors.is_empty());
+    Checked { first_difference, findings: lint::run(&reading.module, rules) }
+}
+
+/// Formats, proves that the program is the same, and lints the result.
+pub fn format(source: &[u8], style: &Style, rules: Selection) -> Formatted {
+    let reading = read(source, Some((style, Goal::Text)));
+    let text = match reading.module.syntax_errors.is_empty() {
+        true => reading.text.map_err(|offset| Refusal::Unproven { offset }),
+        false => Err(Refusal::Syntax),
+    };
+    let findings = match &text {
+        Ok(Some(_)) if rules == Selection::none() => Vec::new(),
+        Ok(Some(new)) => {
+            drop(reading.module);
+            lint(new, rules)
+        }
+        _ => lint::run(&reading.module, rules),
+    };
+    Formatted { text, findings }
+}

@@ -1,0 +1,137 @@
+//! Parses a file and prints it in the same pass. A large file is cut between functions, and the
+//! parts are read in parallel.
+
+use memchr::memmem;
+use rayon::prelude::*;
+
+use super::foreign;
+use crate::ast::dialect::Dialect;
+use crate::ast::line::LineSink;
+use crate::ast::{Module, parser};
+use crate::fmt::{Goal, LineEnding, Printed, Printer, Style, prove};
+use crate::lexer::Lexer;
+use crate::source::Span;
+
+/// Less than this is not worth handing to another thread.
+const SMALLEST_PART: usize = 32 << 10;
+/// Parts are of uneven cost, so each thread gets several.
+const PARTS_A_THREAD: usize = 16;
+
+pub struct Reading<'s> {
+    pub module: Module<'s>,
+    pub first_difference: Option<u32>,
+    /// The new text, if it was asked for and differs, or else where its proof fails.
+    pub text: Result<Option<Vec<u8>>, u32>,
+}
+
+struct Part<'s> {
+    span: Span,
+    module: Module<'s>,
+    printed: Option<Printed>,
+    proof: Result<(), u32>,
+}
+
+impl Part<'_> {
+    /// Whether the next part really starts at module level.
+    fn ends_cleanly(&self) -> bool {
+        self.module.syntax_errors.is_empty()
+            && self.printed.as_ref().is_none_or(|printed| !printed.fenced)
+    }
+}
+
+pub fn read<'s>(source: &'s [u8], printing: Option<(&Style, Goal)>) -> Reading<'s> {
+    if let Some(finding) = foreign::refusal(source) {
+        return Reading {
+            module: Module::refused(source, finding),
+            first_difference: None,
+            text: Ok(None),
+        };
+    }
+    let dialect = Dialect::of(source);
+    let ending = LineEnding::of(source, dialect.code);
+    let read_part = |span: Span| {
+        let mut printer =
+            printing.map(|(style, goal)| Printer::new(source, dialect, span, style, ending, goal));
+        let module = parser::parse(
+            source,
+            dialect,
+            span,
+            printer.as_mut().map(|it| it as &mut dyn LineSink),
+        );
+        let printed = printer.map(Printer::finish);
+        let text = printed
+            .as_ref()
+            .and_then(|printed| printed.text.as_ref())
+            .filter(|_| module.syntax_errors.is_empty());
+        Part { span, proof: text.map_or(Ok(()), |text| prove(source, span, text)), module, printed }
+    };
+    let mut parts: Vec<Part> = match &cut(source, dialect)[..] {
+        &[whole] => vec![read_part(whole)],
+        spans => spans.par_iter().with_max_len(1).map(|&span| read_part(span)).collect(),
+    };
+    if let Some(unclean) = parts[..parts.len() - 1].iter().position(|part| !part.ends_cleanly()) {
+        let rest = parts[unclean].span.to(dialect.code);
+        parts.truncate(unclean);
+        parts.push(read_part(rest));
+    }
+    join(source, dialect.code, parts, printing.is_some_and(|(_, goal)| goal == Goal::Text))
+}
+
+/// Cuts after lines that hold only `}`. Whether each closes a function is seen once it is parsed.
+fn cut(source: &[u8], dialect: Dialect) -> Vec<Span> {
+    let code = dialect.code.range();
+    if code.len() < 2 * SMALLEST_PART
+        || dialect.fragment
+        || dialect.preprocessed.is_some()
+        || rayon::current_num_threads() == 1
+    {
+        return vec![dialect.code];
+    }
+    let length = SMALLEST_PART.max(code.len() / (PARTS_A_THREAD * rayon::current_num_threads()));
+    let (mut spans, mut start) = (Vec::new(), code.start);
+    while let Some(ahead) = source.get(start + length..code.end - 1) {
+        let mut ends = memmem::find_iter(ahead, b"\n}").map(|at| start + length + at + 2);
+        let Some(end) = ends.find(|&end| is_before_item(&source[end..code.end])) else { break };
+        spans.push(Span::of(start..end));
+        start = end;
+    }
+    spans.push(Span::of(start..code.end));
+    spans
+}
+
+/// Whether `rest`, which follows a `}`, looks like module level rather than like a function's body.
+fn is_before_item(rest: &[u8]) -> bool {
+    let next = Lexer::new(rest, Span::of(0..rest.len().min(1 << 16))).code().next();
+    let starts_item = |span: Span| {
+        matches!(
+            &rest[span.range()],
+            b".visible" | b".entry" | b".func" | b".weak" | b".extern" | b".section" | b".file"
+        )
+    };
+    (rest.starts_with(b"\n") || rest.starts_with(b"\r\n"))
+        && next.is_some_and(|(_, span)| starts_item(span))
+}
+
+fn join<'s>(source: &'s [u8], code: Span, parts: Vec<Part<'s>>, wants_text: bool) -> Reading<'s> {
+    let has_mark = code.start > 0 && parts[0].printed.is_some();
+    let first_difference = has_mark
+        .then_some(0)
+        .or_else(|| parts.iter().find_map(|part| part.printed.as_ref()?.first_difference));
+    let proof = parts.iter().try_for_each(|part| part.proof);
+    let mut text = first_difference.filter(|_| wants_text).map(|_| Vec::new());
+    let mut module = Module::new(source, parts[0].module.preprocessed);
+    for part in parts {
+        match (&mut text, part.printed.and_then(|printed| printed.text)) {
+            (Some(text), Some(new)) if text.is_empty() => *text = new,
+            (Some(text), new) => {
+                text.extend_from_slice(new.as_deref().unwrap_or(&source[part.span.range()]))
+            }
+            (None, _) => {}
+        }
+        module.append(part.module);
+    }
+    if let Some(text) = &mut text {
+        text.extend_from_slice(&source[code.end as usize..]);
+    }
+    Reading { module, first_difference, text: proof.map(|()| text) }
+}

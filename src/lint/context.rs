@@ -1,0 +1,62 @@
+//! What rules can ask about a module and about one function.
+
+use std::ops::Deref;
+
+use crate::ast::{Body, Function, FunctionKind, Module};
+use crate::sema::operands::Typing;
+use crate::sema::{Globals, Header, Names};
+use crate::source::Span;
+use crate::wording;
+
+pub struct ModuleContext<'m> {
+    pub module: &'m Module<'m>,
+    pub header: Header,
+    pub globals: Globals<'m>,
+}
+
+impl<'m> ModuleContext<'m> {
+    pub fn new(module: &'m Module<'m>) -> Self {
+        Self { module, header: Header::of(module), globals: Globals::of(module) }
+    }
+
+    #[inline]
+    pub fn text(&self, span: Span) -> &'m [u8] {
+        self.module.text(span)
+    }
+
+    /// The text of `span`, in backticks, for a message.
+    pub fn code(&self, span: Span) -> String {
+        wording::code(self.text(span))
+    }
+}
+
+pub struct FunctionContext<'m> {
+    outer: &'m ModuleContext<'m>,
+    pub function: &'m Function,
+    pub body: &'m Body,
+    pub names: Names<'m>,
+    pub typing: Typing<'m>,
+}
+
+impl<'m> FunctionContext<'m> {
+    /// There is none for a function without a body.
+    pub fn new(outer: &'m ModuleContext<'m>, function: &'m Function) -> Option<Self> {
+        let body = function.body.as_ref()?;
+        let names = Names::of(outer.module, &outer.globals, function, body);
+        let typing = Typing::of(outer.module, &outer.header, body, &names);
+        Some(Self { outer, function, body, names, typing })
+    }
+
+    /// Whether statements or declarations may be missing, through a syntax error or because it is a fragment.
+    pub fn is_partial(&self) -> bool {
+        self.body.damaged || self.module.damaged || self.function.kind == FunctionKind::Fragment
+    }
+}
+
+impl<'m> Deref for FunctionContext<'m> {
+    type Target = ModuleContext<'m>;
+
+    fn deref(&self) -> &Self::Target {
+        self.outer
+    }
+}

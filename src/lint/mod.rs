@@ -1,0 +1,11 @@
+//! The rules, and what runs them.
+
+mod context;
+mod registry;
+mod rule;
+mod rules;
+mod run;
+
+pub use registry::{Selection, UnknownRule, rules};
+pub use rule::{Group, Rule};
+pub(crate) use run::run;

@@ -1,0 +1,3 @@
+//! Rules on operations that complete later.
+
+pub const RULES: &[&crate::lint::Rule] = &[];

@@ -1,0 +1,3 @@
+//! Rules on what threads have to do together.
+
+pub const RULES: &[&crate::lint::Rule] = &[];

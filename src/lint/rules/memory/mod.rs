@@ -1,0 +1,3 @@
+//! Rules on addresses and accesses.
+
+pub const RULES: &[&crate::lint::Rule] = &[];

@@ -1,0 +1,3 @@
+//! Rules on what may run slowly.
+
+pub const RULES: &[&crate::lint::Rule] = &[];

@@ -1,0 +1,21 @@
+//! Rules on the text of a file and on single instructions.
+
+mod encoding;
+mod invalid_constant;
+mod invalid_modifier;
+mod invalid_operand;
+pub mod preprocessor;
+mod syntax;
+mod unknown_instruction;
+mod unsupported_feature;
+
+pub const RULES: &[&crate::lint::Rule] = &[
+    &encoding::RULE,
+    &invalid_constant::RULE,
+    &invalid_modifier::RULE,
+    &invalid_operand::RULE,
+    &preprocessor::RULE,
+    &syntax::RULE,
+    &unknown_instruction::RULE,
+    &unsupported_feature::RULE,
+];

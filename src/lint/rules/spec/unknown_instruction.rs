@@ -1,0 +1,41 @@
+use crate::isa::DecodeError;
+use crate::lint::rules::prelude::*;
+
+pub const RULE: Rule = Rule {
+    name: "unknown-instruction",
+    group: Group::Spec,
+    summary: "An instruction that the ISA does not have.",
+    explanation: "\
+The parts of a name such as `mul.lo` or `cp.async.bulk` are fixed: they come first, in their \
+order, with no space between them. In a module whose `.version` is newer than ptxfmt knows, an \
+unknown instruction is not reported.",
+    bad: "move.u32 %r1, 1;\n",
+    good: "mov.u32 %r1, 1;\n",
+    checks: &[Check::Function(|context, report| {
+        undecodable(context, report, |error| error.unknown_name)
+    })],
+};
+
+/// Reports the mnemonics whose error is `wanted`, at the parts that are at fault.
+pub fn undecodable(
+    context: &FunctionContext,
+    report: &mut Report,
+    wanted: fn(&DecodeError) -> bool,
+) {
+    if context.header.is_newer() {
+        return;
+    }
+    for (instruction, error) in
+        context.body.select(|mnemonic| mnemonic.error().filter(|error| wanted(error)))
+    {
+        let parts = instruction.mnemonic_parts(context.module.source);
+        let at_fault =
+            parts.get(error.parts.clone()).filter(|parts| !parts.is_empty()).unwrap_or(&parts);
+        let span = at_fault[0].to(at_fault[at_fault.len() - 1]);
+        let finding = report.error(span, &*error.message);
+        finding.help.clone_from(&error.help);
+        if let Some(replacement) = &error.replacement {
+            finding.likely_fix(span, replacement);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+use crate::diagnostic::Severity;
+use crate::isa::gate::{Demand, Lack, Shortfall};
+use crate::lint::rules::prelude::*;
+use crate::sema::Declaration;
+use crate::source::Span;
+
+pub const RULE: Rule = Rule {
+    name: "unsupported-feature",
+    group: Group::Spec,
+    summary: "A feature that the module's `.version` or `.target` does not have.",
+    explanation: "\
+Targets are not simply ordered. A feature of `sm_90a` exists on that target alone, and one of \
+`sm_100f` on the `a` and `f` targets of its family. Some features are also removed, such as \
+`shfl` without `.sync`. Where only the manual sets the limit, this is a warning.",
+    bad: ".version 8.0\n.target sm_90\n.entry k()\n{\n    wgmma.fence.sync.aligned;\n}\n",
+    good: ".version 8.0\n.target sm_90a\n.entry k()\n{\n    wgmma.fence.sync.aligned;\n}\n",
+    checks: &[Check::Function(instructions), Check::Function(special_registers)],
+};
+
+/// Reports that `feature` falls short, and points at the directive to change.
+pub fn unsupported(
+    context: &ModuleContext,
+    report: &mut Report,
+    severity: Severity,
+    span: Span,
+    feature: &str,
+    shortfall: &Shortfall,
+) {
+    let finding = report.add(severity, span, format!("{feature} {}", shortfall.predicate));
+    let (directive, label) = match shortfall.lacks {
+        Lack::Target => (context.header.target_span, "the target is set here"),
+        Lack::Version => (context.header.version_span, "the version is set here"),
+    };
+    if let Some(directive) = directive {
+        finding.label(directive, label);
+    }
+    if severity == Severity::Warning {
+        finding.help("`ptxas` accepts this, but the manual does not");
+    }
+}
+
+fn instructions(context: &FunctionContext, report: &mut Report) {
+    let (platform, source) = (context.header.platform, context.module.source);
+    let is_manual = |demand| matches!(demand, Demand::ManualGate(_));
+    let unmet = context.body.select(|mnemonic| {
+        let decoded = mnemonic.decoded.as_ref()?;
+        let unmet = decoded
+            .requirements
+            .iter()
+            .filter_map(|it| Some((it, platform.shortfall(it.demand)?.lacks)));
+        Some((decoded, unmet.min_by_key(|&(it, lacks)| (is_manual(it.demand), lacks))?.0))
+    });
+    for (instruction, (decoded, requirement)) in unmet {
+        let Some(shortfall) = platform.shortfall(requirement.demand) else { continue };
+        let feature = match requirement.blame {
+            Some(modifier) => format!("`{}` with `.{}`", decoded.definition.name, modifier.name()),
+            None => format!("`{}`", decoded.op),
+        };
+        let severity =
+            if is_manual(requirement.demand) { Severity::Warning } else { Severity::Error };
+        unsupported(
+            context,
+            report,
+            severity,
+            instruction.modifier_span(source, requirement.blame),
+            &feature,
+            &shortfall,
+        );
+    }
+    for &(instruction, signature) in &context.typing.gated {
+        let Some((decoded, shortfall)) =
+            instruction.decoded().zip(platform.shortfall(Demand::Gate(signature.gate)))
+        else {
+            continue;
+        };
+        if decoded.requirements.iter().all(|it| is_manual(it.demand) || platform.meets(it.demand)) {
+            let feature = format!("`{}` with these operands", decoded.definition.name);
+            unsupported(context, report, Severity::Error, instruction.span(), &feature, &shortfall);
+        }
+    }
+}
+
+fn special_registers(context: &FunctionContext, report: &mut Report) {
+    for entity in &context.names.entities {
+        if let Declaration::Special(special) = entity.declaration
+            && let Some(shortfall) = context.header.platform.shortfall(Demand::Gate(special.gate))
+        {
+            unsupported(
+                context,
+                report,
+                Severity::Error,
+                entity.first_use,
+                &context.code(entity.first_use),
+                &shortfall,
+            );
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Rules on the values in registers.
+
+pub const RULES: &[&crate::lint::Rule] = &[];

@@ -1,0 +1,56 @@
+//! Runs the selected rules over a module.
+
+use rayon::prelude::*;
+
+use super::context::{FunctionContext, ModuleContext};
+use super::registry::Selection;
+use super::rule::{Check, Report, Rule};
+use super::rules::spec::preprocessor;
+use crate::ast::{Function, Module};
+use crate::diagnostic::Finding;
+
+/// The functions of a smaller module are not worth handing to other threads.
+const FEWEST_PARALLEL_BYTES: usize = 64 << 10;
+
+/// The syntax errors and the findings of the selected rules, in the order of the source.
+pub fn run(module: &Module, selection: Selection) -> Vec<Finding> {
+    let mut findings = module.syntax_errors.clone();
+    // Text for the C preprocessor is not PTX yet, and a file that was refused is not PTX at all.
+    let applies =
+        |rule: &&Rule| module.preprocessed.is_none() || rule.name == preprocessor::RULE.name;
+    let rules: Vec<&Rule> = selection.rules().filter(applies).collect();
+    if rules.is_empty() || module.refused {
+        return findings;
+    }
+    let context = ModuleContext::new(module);
+    let mut function_checks = Vec::new();
+    for rule in rules {
+        for check in rule.checks {
+            match check {
+                Check::Module(check) => {
+                    check(&context, &mut Report { rule: rule.name, findings: &mut findings })
+                }
+                Check::Function(check) => function_checks.push((rule.name, check)),
+            }
+        }
+    }
+    let check_function = |function: &Function| {
+        let mut findings = Vec::new();
+        if let Some(context) = FunctionContext::new(&context, function) {
+            for &(rule, check) in &function_checks {
+                check(&context, &mut Report { rule, findings: &mut findings });
+            }
+        }
+        findings
+    };
+    let functions: Vec<&Function> =
+        module.functions().filter(|_| !function_checks.is_empty()).collect();
+    if module.source.len() < FEWEST_PARALLEL_BYTES {
+        findings.extend(functions.into_iter().flat_map(check_function));
+    } else {
+        findings
+            .par_extend(functions.into_par_iter().with_max_len(4).flat_map_iter(check_function));
+    }
+    findings.sort_by_key(|finding| finding.span.start);
+    findings
+}

@@ -1,0 +1,50 @@
+//! The names that a module declares outside its functions.
+
+use super::names::Declaration;
+use super::scope::{Declared, Scopes};
+use crate::ast::{FunctionKind, ItemKind, Module};
+use crate::source::Span;
+
+pub struct Globals<'m> {
+    scopes: Scopes<'m>,
+    /// Each later declaration of a name, with its name, after the one that stood until then.
+    pub redeclared: Vec<(Declared<'m>, Declaration<'m>, Span)>,
+}
+
+impl<'m> Globals<'m> {
+    pub fn of(module: &'m Module) -> Self {
+        let mut globals = Self { scopes: Scopes::default(), redeclared: Vec::new() };
+        for item in &module.items {
+            let (name, count, declaration) = match &item.kind {
+                ItemKind::Variable(it) => {
+                    (it.name, it.count.map(|count| count.value), Declaration::Variable(it))
+                }
+                ItemKind::Function(it) if it.kind != FunctionKind::Fragment => {
+                    (it.name, None, Declaration::Function(it))
+                }
+                _ => continue,
+            };
+            let scope = Span::new(name.start, module.source.len() as u32);
+            if let Err(index) =
+                globals.scopes.declare(module.text(name), name, count, declaration, scope)
+            {
+                let standing = &mut globals.scopes.declared[index];
+                globals.redeclared.push((*standing, declaration, name));
+                if declaration.is_definition() && !standing.declaration.is_definition() {
+                    (standing.name, standing.declaration) = (name, declaration);
+                }
+            }
+        }
+        globals
+    }
+
+    /// One entry a name. It holds the definition, and its scope starts at the first declaration.
+    pub fn declared(&self) -> &[Declared<'m>] {
+        &self.scopes.declared
+    }
+
+    /// What `name` stands for anywhere in the module, and its place in a range.
+    pub fn find(&self, name: &[u8]) -> Option<(&Declared<'m>, u64)> {
+        self.scopes.find(name).map(|(index, number)| (&self.scopes.declared[index], number))
+    }
+}

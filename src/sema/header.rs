@@ -1,0 +1,52 @@
+//! What a module's header says that it is written for.
+
+use crate::ast::{ItemKind, Module};
+use crate::isa::gate::Platform;
+use crate::isa::{Target, TextureMode, Version};
+use crate::source::Span;
+
+#[derive(Clone, Copy, Default)]
+pub struct Header {
+    pub platform: Platform,
+    pub version_span: Option<Span>,
+    pub target_span: Option<Span>,
+    /// In bits, if the module states it.
+    pub address_size: Option<u64>,
+}
+
+impl Header {
+    pub fn of(module: &Module) -> Self {
+        let mut header = Self::default();
+        for item in &module.items {
+            match &item.kind {
+                ItemKind::Version(version, span) if header.version_span.is_none() => {
+                    header.platform.version =
+                        version.filter(|&it| it.exists() || it > Version::LATEST);
+                    header.version_span = Some(*span);
+                }
+                ItemKind::Target(words) => {
+                    words.iter().for_each(|&word| header.target_word(module, word))
+                }
+                ItemKind::AddressSize(size) => header.address_size = Some(size.value),
+                _ => {}
+            }
+        }
+        header
+    }
+
+    fn target_word(&mut self, module: &Module, word: Span) {
+        let platform = &mut self.platform;
+        let mode = platform.texture_mode.get_or_insert(TextureMode::Unified);
+        let text = str::from_utf8(module.text(word)).unwrap_or_default();
+        if text == "texmode_independent" {
+            *mode = TextureMode::Independent;
+        } else if let Ok(target) = text.parse::<Target>() {
+            (platform.target, self.target_span) = (target.since().map(|_| target), Some(word));
+        }
+    }
+
+    /// Whether the version is newer than the tables, so that what they lack may still be valid.
+    pub fn is_newer(&self) -> bool {
+        self.platform.version.is_some_and(|version| version > Version::LATEST)
+    }
+}

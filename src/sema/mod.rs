@@ -1,0 +1,15 @@
+//! What the names in a module refer to, and which operand list each instruction has.
+//!
+//! It records faults as plain data. The rules word them.
+
+mod globals;
+mod header;
+mod names;
+pub mod operands;
+mod resolve;
+mod scope;
+
+pub use globals::Globals;
+pub use header::Header;
+pub use names::{Declaration, Entity, EntityId, Names};
+pub use scope::{Declared, split_number};

@@ -1,0 +1,115 @@
+//! What each name in one function refers to.
+
+use rustc_hash::FxHashMap;
+
+use super::scope::Declared;
+use crate::ast::item::{Linkage, Prototype};
+use crate::ast::{Function, Operand, Variable};
+use crate::isa::schema::SpecialRegister;
+use crate::isa::{Kinds, StateSpace};
+use crate::source::Span;
+
+#[derive(Clone, Copy)]
+pub enum Declaration<'m> {
+    /// A register or variable, of the module or of a body.
+    Variable(&'m Variable),
+    Parameter(&'m Variable),
+    Result(&'m Variable),
+    Function(&'m Function),
+    /// With the index of its statement.
+    Label(u32),
+    /// With its key in [`Names::branch_targets`].
+    BranchTargets(u32),
+    CallTargets(&'m [Span]),
+    CallPrototype(&'m Prototype),
+    Special(&'static SpecialRegister),
+}
+
+impl<'m> Declaration<'m> {
+    #[inline]
+    pub fn variable(self) -> Option<&'m Variable> {
+        match self {
+            Self::Variable(variable) | Self::Parameter(variable) | Self::Result(variable) => {
+                Some(variable)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn register(self) -> Option<&'m Variable> {
+        self.variable().filter(|variable| variable.specifiers.space == StateSpace::Reg)
+    }
+
+    /// Whether it is more than a promise that the name is defined elsewhere.
+    pub fn is_definition(self) -> bool {
+        match self {
+            Self::Function(function) => function.body.is_some(),
+            Self::Variable(variable) => {
+                !matches!(variable.specifiers.linkage, Some((Linkage::Extern, _)))
+            }
+            _ => true,
+        }
+    }
+}
+
+/// An index into [`Names::entities`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntityId(pub u32);
+
+impl EntityId {
+    pub(super) const NONE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One thing that a function names. Each register of a range is an entity of its own.
+#[derive(Clone, Copy)]
+pub struct Entity<'m> {
+    pub declaration: Declaration<'m>,
+    /// The name in its declaration. A special register has none.
+    pub declared_at: Option<Span>,
+    /// Where the function first names it.
+    pub first_use: Span,
+    /// Its type if it is a scalar register, and otherwise empty.
+    pub register_kind: Kinds,
+}
+
+#[derive(Default)]
+pub struct Names<'m> {
+    /// All that the function refers to, in order of first use.
+    pub entities: Vec<Entity<'m>>,
+    /// For each node of the body.
+    pub(super) bindings: Vec<EntityId>,
+    /// The function's own declarations, used or not.
+    pub declared: Vec<Declared<'m>>,
+    /// The labels of each `.branchtargets` list, by its index in the body's items.
+    pub branch_targets: FxHashMap<u32, Vec<EntityId>>,
+    /// The names in the body's directives, with what they refer to.
+    pub directive_references: Vec<(Span, EntityId)>,
+    /// Each use of a name that is not in scope.
+    pub undeclared: Vec<Span>,
+    /// Each name that a block declares again, after its first declaration.
+    pub duplicates: Vec<(Span, Span)>,
+}
+
+impl<'m> Names<'m> {
+    /// What a name refers to. Other operands and undeclared names refer to nothing.
+    #[inline]
+    pub fn id(&self, operand: Operand) -> Option<EntityId> {
+        Some(self.bindings[operand.index as usize]).filter(|&id| id != EntityId::NONE)
+    }
+
+    #[inline]
+    pub fn entity(&self, operand: Operand) -> Option<&Entity<'m>> {
+        self.entities.get(self.bindings[operand.index as usize].index())
+    }
+
+    #[inline]
+    pub fn declaration(&self, operand: Operand) -> Option<Declaration<'m>> {
+        self.entity(operand).map(|entity| entity.declaration)
+    }
+}

@@ -1,0 +1,170 @@
+//! Matches each instruction's operands with one of its signatures.
+
+mod fit;
+
+use super::header::Header;
+use super::names::Names;
+use crate::ast::{Body, Instruction, Module, Operand, OperandKind};
+use crate::isa::StateSpace;
+use crate::isa::schema::Role;
+use crate::isa::signature::{Expected, Shape, Signature};
+use fit::Fitter;
+
+/// Why an operand does not fit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Problem {
+    /// It is another kind of thing altogether.
+    Shape,
+    Type,
+    /// A vector or a bracket has this many parts.
+    Length(usize),
+    MixedElements,
+    OnlySinks,
+    Value,
+    NotWritable,
+    Sign,
+    Selector,
+    MissingSelector,
+    Special,
+    /// It is a variable in memory, where a value is wanted.
+    Variable,
+    Space(StateSpace),
+    NotAnArray,
+}
+
+#[derive(Clone, Copy)]
+pub struct Misfit<'m> {
+    /// The operand, or the part of it, that is at fault.
+    pub operand: Operand<'m>,
+    pub expected: &'m Expected,
+    pub problem: Problem,
+}
+
+pub enum Mismatch<'m> {
+    /// No signature has that many operands.
+    Count,
+    /// With the operand's position, from 0.
+    Operand(usize, Misfit<'m>),
+}
+
+#[derive(Default)]
+pub struct Typing<'m> {
+    /// For each statement, the index of its signature.
+    chosen: Vec<u8>,
+    /// For each node, what its instruction does with the register that it names.
+    roles: Vec<Role>,
+    pub mismatches: Vec<(Instruction<'m>, Mismatch<'m>)>,
+    /// The instructions whose operands fit only a signature that the module's header rules out.
+    pub gated: Vec<(Instruction<'m>, &'m Signature)>,
+}
+
+const NO_SIGNATURE: u8 = u8::MAX;
+
+impl<'m> Typing<'m> {
+    pub fn of(module: &'m Module<'m>, header: &Header, body: &'m Body, names: &Names<'m>) -> Self {
+        let (chosen, roles) =
+            (vec![NO_SIGNATURE; body.statements.len()], vec![Role::Read; body.nodes.len()]);
+        let mut typing = Self { chosen, roles, ..Self::default() };
+        let fitter = Fitter { module, names };
+        for instruction in body.instructions() {
+            let Some(decoded) = instruction.decoded() else { continue };
+            let mut fitting = decoded
+                .signatures
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| fitter.signature(instruction, it).is_ok());
+            let Some(mut found) = fitting.next() else {
+                typing.mismatches.push((
+                    instruction,
+                    nearest_mismatch(&fitter, instruction, &decoded.signatures),
+                ));
+                continue;
+            };
+            if !header.platform.passes(found.1.gate) {
+                match fitting.find(|(_, signature)| header.platform.passes(signature.gate)) {
+                    Some(passing) => found = passing,
+                    None => typing.gated.push((instruction, found.1)),
+                }
+            }
+            typing.chosen[instruction.index as usize] = found.0 as u8;
+            for (operand, expected) in instruction.operands().zip(&found.1.operands) {
+                typing.mark_roles(operand, expected);
+            }
+        }
+        typing
+    }
+
+    #[inline]
+    fn mark_roles(&mut self, operand: Operand, expected: &Expected) {
+        let role = match &expected.shape {
+            Shape::Scalar | Shape::Vector(_) | Shape::Fragment(_) if expected.is_written() => {
+                expected.role
+            }
+            Shape::Call if operand.kind() == OperandKind::List => Role::Write,
+            Shape::Pair(parts) => return self.mark_parts(operand, parts),
+            _ => return,
+        };
+        operand.descendants().for_each(|part| self.roles[part.index as usize] = role);
+    }
+
+    #[inline(never)]
+    fn mark_parts(&mut self, operand: Operand, parts: &[Expected]) {
+        operand.parts().zip(parts).for_each(|(part, expected)| self.mark_roles(part, expected));
+    }
+
+    /// The signature that the operands fit, if there is one.
+    #[inline]
+    pub fn signature(&self, instruction: Instruction<'m>) -> Option<&'m Signature> {
+        instruction.decoded()?.signatures.get(usize::from(self.chosen[instruction.index as usize]))
+    }
+
+    /// Each operand of a valid instruction, with what the ISA says of it. A call has only its first.
+    #[inline]
+    pub fn operands(
+        &self,
+        instruction: Instruction<'m>,
+    ) -> impl Iterator<Item = (Operand<'m>, &'m Expected)> + use<'m> {
+        instruction
+            .operands()
+            .zip(self.signature(instruction).map_or(&[][..], |signature| &signature.operands))
+    }
+
+    /// Whether the register that `name` stands for is read or written. One in an address is read.
+    #[inline]
+    pub fn role(&self, name: Operand) -> Role {
+        self.roles[name.index as usize]
+    }
+}
+
+/// The mismatch with the signature that comes nearest.
+#[cold]
+fn nearest_mismatch<'m>(
+    fitter: &Fitter<'m, '_>,
+    instruction: Instruction<'m>,
+    signatures: &'m [Signature],
+) -> Mismatch<'m> {
+    let count = instruction.operands().count();
+    let candidates = signatures
+        .iter()
+        .filter(|signature| signature.operands.len() == count)
+        .filter_map(|signature| {
+            let pairs = instruction.operands().zip(&signature.operands).enumerate();
+            let misfits: Vec<_> = pairs
+                .filter_map(|(at, (operand, expected))| {
+                    Some((at, fitter.operand(operand, expected).err()?))
+                })
+                .collect();
+            let weight = |misfit: &Misfit| match misfit.problem {
+                Problem::Shape => 4,
+                Problem::Length(_) => 3,
+                _ => 2,
+            };
+            Some((
+                misfits.iter().map(|(_, misfit)| weight(misfit)).sum::<usize>(),
+                *misfits.first()?,
+            ))
+        });
+    candidates
+        .min_by_key(|candidate| candidate.0)
+        .map_or(Mismatch::Count, |(_, (at, misfit))| Mismatch::Operand(at, misfit))
+}
