@@ -1,4 +1,23 @@
-//! ptxfmt
+//! The formatter and linter for NVIDIA PTX, as a library.
+#![allow(dead_code, unused_imports)]
 
-pub mod diagnostic;
-pub mod source;
+pub mod ast;
+#[doc(hidden)]
+pub mod cli;
+mod config;
+mod diagnostic;
+mod engine;
+mod fmt;
+pub mod isa;
+mod lexer;
+mod lint;
+mod report;
+mod sema;
+mod source;
+mod wording;
+
+pub use diagnostic::{Finding, Fix, Label, Severity};
+pub use engine::{Checked, Fixed, Formatted, Refusal, check, fix, format, lint, parse};
+pub use fmt::{ModifierOrder, Style};
+pub use lint::{Group, Rule, Selection, UnknownRule, rules};
+pub use source::Span;

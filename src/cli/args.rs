@@ -1,0 +1,199 @@
+//! The command line. The doc comments here are its help and its man page.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use clap::error::ErrorKind;
+use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueHint, value_parser};
+
+use super::review::Mode;
+use crate::isa::Version;
+use crate::lint::{Selection, UnknownRule};
+use crate::report::Format;
+
+static VERSION: LazyLock<String> =
+    LazyLock::new(|| format!("{} (PTX ISA {})", env!("CARGO_PKG_VERSION"), Version::LATEST));
+
+const EXIT_STATUS: &str = "\
+Exit status: 0 when nothing is left to do; 1 for an error, a warning, or an unformatted file under \
+--check; 2 for misuse, a bad configuration or an I/O failure.";
+
+/// A fast formatter and linter for NVIDIA PTX
+///
+/// Without a command, formats files in place and then reports what is wrong in them.
+#[derive(Parser)]
+#[command(name = "ptxfmt", version = VERSION.as_str(), after_help = EXIT_STATUS)]
+#[command(args_override_self = true, max_term_width = 100)]
+#[command(override_usage = "ptxfmt [OPTIONS] [PATH]...\n       ptxfmt <COMMAND>")]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// Files and folders, or `-` for stdin [default: the current folder]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+
+    /// Write nothing; report unformatted files and findings
+    #[arg(long)]
+    check: bool,
+
+    /// As --check, with a unified diff on stdout
+    #[arg(long)]
+    diff: bool,
+
+    /// Format only; report nothing but syntax errors
+    #[arg(long)]
+    pub no_lint: bool,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Report findings, without formatting
+    Lint {
+        /// Files and folders, or `-` for stdin [default: the current folder]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+
+        /// Apply the fixes that are certainly right
+        #[arg(long)]
+        fix: bool,
+    },
+    /// Explain a rule, or list the rules
+    Explain {
+        /// A rule, or a group to list
+        rule: Option<String>,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
+    /// Print the JSON schema of ptxfmt.toml
+    Schema,
+}
+
+// These are global so that `ptxfmt --quiet lint a.ptx` cannot be read as a request to rewrite a.ptx.
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub(super) struct Options {
+    /// Run these rules or groups (comma-separated) in place of the default ones
+    #[arg(long, global = true, value_name = "RULES", value_delimiter = ',', value_parser = rules)]
+    select: Vec<Selection>,
+
+    /// Do not run these rules or groups (comma-separated)
+    #[arg(long, global = true, value_name = "RULES", value_delimiter = ',', value_parser = rules)]
+    ignore: Vec<Selection>,
+
+    /// Also lint the asm statements of the CUDA and C++ files in folders
+    #[arg(long, global = true)]
+    pub inline_asm: bool,
+
+    /// Use this configuration instead of the nearest ptxfmt.toml
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub config: Option<PathBuf>,
+
+    /// Also take hidden files, and those that .gitignore lists
+    #[arg(long, global = true)]
+    pub no_ignore: bool,
+
+    /// The name of the text on stdin, which picks its configuration
+    #[arg(long, global = true, value_name = "PATH")]
+    pub stdin_filename: Option<PathBuf>,
+
+    /// How to print findings
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
+    pub output_format: Format,
+
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+
+    /// How many threads to use [default: one a core]
+    #[arg(short, long, global = true, value_name = "N", value_parser = value_parser!(u16).range(..=1024))]
+    pub jobs: Option<u16>,
+
+    /// Print only what fails the run: no notes, progress or summary
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+}
+
+fn rules(name: &str) -> Result<Selection, UnknownRule> {
+    Selection::named(name.trim())
+}
+
+impl Options {
+    pub fn selected(&self) -> Option<Selection> {
+        self.select.iter().copied().reduce(Selection::union)
+    }
+
+    pub fn ignored(&self) -> Selection {
+        self.ignore.iter().copied().fold(Selection::none(), Selection::union)
+    }
+}
+
+impl Arguments {
+    pub fn read() -> Result<Self, clap::Error> {
+        let arguments = Self::try_parse()?;
+        match arguments.misuse() {
+            Some(message) => Err(Self::command().error(ErrorKind::ArgumentConflict, message)),
+            None => Ok(arguments),
+        }
+    }
+
+    fn misuse(&self) -> Option<&'static str> {
+        if self.command.is_some() && (self.check || self.diff || self.no_lint) {
+            return Some(
+                "--check, --diff and --no-lint do not go with a command; \
+                 write a path that has a command's name as in `./lint`",
+            );
+        }
+        if self.command.is_some() && !self.paths.is_empty() {
+            return Some("the command comes before the paths");
+        }
+        // Someone who means to check must not have the other paths rewritten.
+        let is_mistaken_command = |path: &PathBuf| {
+            matches!(path.to_str(), Some("check" | "diff" | "fix" | "format" | "fmt"))
+                && !path.exists()
+        };
+        if self.paths.first().is_some_and(is_mistaken_command) {
+            return Some(
+                "no such command or path; `ptxfmt` formats, `ptxfmt --check` and `ptxfmt --diff` \
+                 check, and `ptxfmt lint --fix` fixes",
+            );
+        }
+        let is_only_stdin = matches!(self.inputs(), [] | [_] if self.inputs().iter().all(is_dash));
+        (self.reads_stdin() && !is_only_stdin)
+            .then_some("stdin (`-` or --stdin-filename) cannot be mixed with other paths")
+    }
+
+    /// The paths to format or lint.
+    pub fn inputs(&self) -> &[PathBuf] {
+        match &self.command {
+            Some(Command::Lint { paths, .. }) => paths,
+            _ => &self.paths,
+        }
+    }
+
+    pub fn reads_stdin(&self) -> bool {
+        self.options.stdin_filename.is_some() || self.inputs().iter().any(is_dash)
+    }
+
+    pub fn mode(&self) -> Mode {
+        match self.command {
+            Some(Command::Lint { fix: true, .. }) => Mode::Fix,
+            Some(_) => Mode::Lint,
+            None if self.diff => Mode::Diff,
+            None if self.check => Mode::Check,
+            None => Mode::Format,
+        }
+    }
+}
+
+fn is_dash(path: impl AsRef<Path>) -> bool {
+    path.as_ref().as_os_str() == "-"
+}

@@ -1,0 +1,57 @@
+//! Holds back Ctrl-C and `kill` while temporary files exist, so that none is left behind.
+
+use std::io;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::{flag, low_level};
+
+#[derive(Default)]
+struct State {
+    writers: Mutex<usize>,
+    is_idle: Arc<AtomicBool>,
+    pending_signal: Arc<AtomicUsize>,
+}
+
+static STATE: LazyLock<State> = LazyLock::new(|| {
+    let state = State::default();
+    // Without these handlers every file is still whole, so a failure to set them is no reason to stop.
+    for signal in [SIGINT, SIGTERM] {
+        let _ = flag::register_usize(signal, state.pending_signal.clone(), signal as usize);
+        let _ = flag::register_conditional_default(signal, state.is_idle.clone());
+    }
+    // With any handler, a write past `ulimit -f` fails instead of ending the process.
+    #[cfg(unix)]
+    let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+    state
+});
+
+/// A signal that comes while any of these exists takes effect when the last is dropped.
+pub(super) struct Deferral(());
+
+pub(super) fn defer() -> io::Result<Deferral> {
+    count_writers(|writers| writers + 1);
+    let deferral = Deferral(());
+    match STATE.pending_signal.load(SeqCst) {
+        0 => Ok(deferral),
+        _ => Err(io::ErrorKind::Interrupted.into()),
+    }
+}
+
+impl Drop for Deferral {
+    fn drop(&mut self) {
+        count_writers(|writers| writers - 1);
+    }
+}
+
+fn count_writers(change: fn(usize) -> usize) {
+    let mut writers = STATE.writers.lock().unwrap_or_else(PoisonError::into_inner);
+    *writers = change(*writers);
+    STATE.is_idle.store(*writers == 0, SeqCst);
+    let signal = STATE.pending_signal.load(SeqCst);
+    if *writers == 0 && signal != 0 {
+        let _ = low_level::emulate_default_handler(signal as i32);
+    }
+}

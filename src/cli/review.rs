@@ -1,0 +1,89 @@
+//! Asks the engine for what a mode needs of one source.
+
+use crate::config::{Config, Language};
+use crate::diagnostic::Finding;
+use crate::engine::{self, Refusal};
+use crate::lint::Selection;
+use crate::report::summary::{Count, Summary};
+use crate::report::unformatted;
+use crate::source::lines::Lines;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Format,
+    Check,
+    Diff,
+    Lint,
+    Fix,
+}
+
+impl Mode {
+    pub fn rewrites(self) -> bool {
+        matches!(self, Self::Format | Self::Fix)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Review {
+    /// The new text, if it differs.
+    pub text: Option<Vec<u8>>,
+    /// Located in the new text if the mode rewrites, and otherwise in the source.
+    pub findings: Vec<Finding>,
+    pub failure: Option<String>,
+    /// All that is counted but the findings.
+    pub summary: Summary,
+}
+
+impl Review {
+    pub fn new(
+        mode: Mode,
+        language: Language,
+        source: &[u8],
+        config: &Config,
+        rules: Selection,
+    ) -> Self {
+        let mut review = Self::default();
+        match mode {
+            _ if language == Language::Cpp => {
+                review.failure = Some("this build cannot lint inline asm".into());
+            }
+            Mode::Lint => review.findings = engine::lint(source, rules),
+            Mode::Fix => {
+                let fixed = engine::fix(source, rules);
+                review.summary.add(Count::FixesApplied, fixed.applied);
+                (review.text, review.findings) = (fixed.text, fixed.findings);
+            }
+            Mode::Format => {
+                review.findings = review.format(source, config, rules);
+                review.summary.add(Count::Reformatted, review.text.is_some().into());
+            }
+            Mode::Check | Mode::Diff => {
+                let checked = engine::check(source, &config.style, rules);
+                review.findings = checked.findings;
+                if let Some(offset) = checked.first_difference {
+                    review.findings.insert(0, unformatted(offset));
+                    if mode == Mode::Diff {
+                        review.format(source, config, Selection::none());
+                    }
+                }
+            }
+        }
+        review
+    }
+
+    fn format(&mut self, source: &[u8], config: &Config, rules: Selection) -> Vec<Finding> {
+        let formatted = engine::format(source, &config.style, rules);
+        match formatted.text {
+            Ok(text) => self.text = text,
+            Err(Refusal::Syntax) => self.summary.add(Count::Unparsed, 1),
+            Err(Refusal::Unproven { offset }) => {
+                let line = Lines::new(source).position(offset).line + 1;
+                self.failure = Some(format!(
+                    "left untouched, since formatting could have changed the program at line \
+                     {line}; this is a bug in ptxfmt, and `// ptxfmt: off` works around it"
+                ));
+            }
+        }
+        formatted.findings
+    }
+}

@@ -1,0 +1,146 @@
+//! The shape of `ptxfmt.toml`. The doc comments here are the descriptions in its JSON schema.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::patterns::Pattern;
+use crate::fmt::{self, Style};
+use crate::lint::{self, Selection};
+
+/// The JSON schema of `ptxfmt.toml`.
+pub fn schema() -> String {
+    let schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<File>();
+    format!("{:#}\n", schema.as_value())
+}
+
+/// Settings for ptxfmt, the formatter and linter for NVIDIA PTX.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "ptxfmt.toml")]
+pub(super) struct File {
+    /// Files and folders to leave alone, even when they are named on the command line.
+    pub exclude: Vec<Pattern>,
+    pub format: Format,
+    pub lint: Lint,
+}
+
+/// How to format.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub(super) struct Format {
+    /// Columns for each level of indentation.
+    indent_width: Columns<16>,
+    /// Indent with tabs. Alignment within a line always uses spaces.
+    use_tabs: bool,
+    /// A wider statement is broken into one operand a line.
+    line_width: Columns<1000>,
+    /// Where operands start, counted from the statement's indentation. 0 means after one space.
+    operand_column: Columns<1000>,
+    /// Where a trailing comment starts, counted likewise. 0 means after one space.
+    comment_column: Columns<1000>,
+    /// The order of an instruction's modifiers.
+    modifier_order: ModifierOrder,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum ModifierOrder {
+    /// As in the PTX manual.
+    Canonical,
+    /// As written.
+    Keep,
+}
+
+impl Default for Format {
+    fn default() -> Self {
+        let style = Style::default();
+        Self {
+            indent_width: Columns(style.indent_width),
+            use_tabs: style.use_tabs,
+            line_width: Columns(style.line_width),
+            operand_column: Columns(style.operand_column),
+            comment_column: Columns(style.comment_column),
+            modifier_order: ModifierOrder::Canonical,
+        }
+    }
+}
+
+impl Format {
+    pub fn style(&self) -> Style {
+        Style {
+            indent_width: self.indent_width.0,
+            use_tabs: self.use_tabs,
+            line_width: self.line_width.0,
+            operand_column: self.operand_column.0,
+            comment_column: self.comment_column.0,
+            modifier_order: match self.modifier_order {
+                ModifierOrder::Canonical => fmt::ModifierOrder::Canonical,
+                ModifierOrder::Keep => fmt::ModifierOrder::Keep,
+            },
+        }
+    }
+}
+
+/// What to report.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub(super) struct Lint {
+    /// The rules and groups to run, in place of the default ones.
+    #[schemars(with = "Rules")]
+    pub select: Option<Rules>,
+    /// The rules and groups not to run.
+    pub ignore: Rules,
+    /// The rules and groups not to run on the files that a pattern covers.
+    pub per_file_ignores: BTreeMap<Pattern, Rules>,
+    /// Also lint the `asm` statements of the CUDA and C++ files in a folder.
+    pub inline_asm: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct Columns<const MOST: usize>(#[schemars(range(max = MOST))] usize);
+
+impl<'de, const MOST: usize> Deserialize<'de> for Columns<MOST> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let columns = usize::deserialize(deserializer).ok().filter(|&columns| columns <= MOST);
+        let complaint = || de::Error::custom(format!("expected a whole number from 0 to {MOST}"));
+        columns.map(Self).ok_or_else(complaint)
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub(super) struct Rules(Vec<RuleOrGroup>);
+
+impl Rules {
+    pub fn selection(&self) -> Selection {
+        self.0.iter().map(|named| named.0).fold(Selection::none(), Selection::union)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct RuleOrGroup(Selection);
+
+impl TryFrom<String> for RuleOrGroup {
+    type Error = lint::UnknownRule;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        Selection::named(&name).map(Self)
+    }
+}
+
+impl JsonSchema for RuleOrGroup {
+    fn schema_name() -> Cow<'static, str> {
+        "RuleOrGroup".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let names = lint::rules().flat_map(|rule| [rule.name, rule.group.name()]);
+        json_schema!({ "type": "string", "enum": names.chain(["all"]).collect::<BTreeSet<_>>() })
+    }
+}

@@ -1,0 +1,94 @@
+//! Settings: what a `ptxfmt.toml` says, and which one governs a file.
+
+mod error;
+mod file;
+mod patterns;
+mod resolver;
+
+use std::fs;
+use std::path::Path;
+
+pub use error::Error;
+pub use file::schema;
+use patterns::Patterns;
+pub use resolver::{Resolver, absolute};
+
+use crate::fmt::Style;
+use crate::lint::Selection;
+
+/// The name of the configuration file.
+pub const FILE_NAME: &str = "ptxfmt.toml";
+
+/// The settings of one `ptxfmt.toml`, or the defaults. Its methods take [`absolute`] paths.
+#[derive(Default)]
+pub struct Config {
+    /// How to format.
+    pub style: Style,
+    /// Whether a walk takes CUDA and C++ sources too.
+    pub inline_asm: bool,
+    exclude: Patterns,
+    selection: Selection,
+    per_file_ignores: Vec<(Patterns, Selection)>,
+}
+
+impl Config {
+    /// Reads a configuration file, whose patterns are relative to the first of `roots` that holds
+    /// the path in question.
+    fn load(path: &Path, roots: &[&Path]) -> Result<Self, Error> {
+        let bytes = fs::read(path).map_err(|cause| Error::new(path, cause))?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let file: file::File =
+            toml::from_str(&text).map_err(|cause| Error::in_toml(path, &text, &cause))?;
+
+        let compile = |patterns: &[patterns::Pattern]| {
+            Patterns::new(patterns, roots).map_err(|cause| Error::new(path, cause))
+        };
+        let per_file_ignores = (file.lint.per_file_ignores.into_iter())
+            .map(|(pattern, rules)| Ok((compile(&[pattern])?, rules.selection())))
+            .collect::<Result<_, Error>>()?;
+        let selected = file.lint.select.map_or_else(Selection::default, |rules| rules.selection());
+        Ok(Self {
+            style: file.format.style(),
+            inline_asm: file.lint.inline_asm,
+            exclude: compile(&file.exclude)?,
+            selection: selected.without(file.lint.ignore.selection()),
+            per_file_ignores,
+        })
+    }
+
+    /// Whether `exclude` covers a path, or a folder above it.
+    pub fn excludes(&self, path: &Path, is_folder: bool) -> bool {
+        self.exclude.cover(path, is_folder)
+    }
+
+    /// The rules for a file. `selected`, if given, takes the place of `select` and `ignore`.
+    pub fn selection(&self, file: &Path, selected: Option<Selection>) -> Selection {
+        (self.per_file_ignores.iter())
+            .filter(|(patterns, _)| patterns.cover(file, false))
+            .fold(selected.unwrap_or(self.selection), |rules, (_, ignored)| rules.without(*ignored))
+    }
+}
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// PTX, which is formatted and linted.
+    Ptx,
+    /// CUDA, C or C++, whose `asm` statements are linted.
+    Cpp,
+}
+
+impl Language {
+    /// The language that a path's extension stands for.
+    pub fn of(path: &Path) -> Option<Self> {
+        const CPP: &[&str] = &[
+            "cu", "cuh", "c", "cc", "cpp", "cxx", "c++", "h", "hh", "hpp", "hxx", "h++", "inl",
+            "ipp", "tpp",
+        ];
+        let extension = path.extension()?;
+        if extension.eq_ignore_ascii_case("ptx") {
+            return Some(Self::Ptx);
+        }
+        CPP.iter().any(|known| extension.eq_ignore_ascii_case(known)).then_some(Self::Cpp)
+    }
+}

@@ -1,0 +1,5 @@
+//! The `ptxfmt` command.
+
+fn main() -> std::process::ExitCode {
+    ptxfmt::cli::main()
+}

@@ -1,0 +1,56 @@
+//! Makes users' text safe to show.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use crate::source::lines::characters;
+
+/// The most characters that are shown of one message, which may quote a token of any length.
+const LONGEST_MESSAGE: usize = 1000;
+
+/// Whether a character could command a terminal, reorder the text around it, or go unseen.
+pub(super) fn is_unsafe(character: char) -> bool {
+    let is_invisible = matches!(
+        character,
+        '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{2069}' | '\u{feff}'
+    );
+    is_invisible || (character.is_control() && character != '\t')
+}
+
+/// Appends a character, as an escape such as `\r` or `\u{1b}` if it is unsafe.
+pub(super) fn push_visible(out: &mut String, character: char) {
+    match is_unsafe(character) {
+        true => out.extend(character.escape_default()),
+        false => out.push(character),
+    }
+}
+
+/// `text` on one line, with its unsafe characters escaped.
+pub(crate) fn visible(text: &[u8]) -> String {
+    let mut out = String::with_capacity(text.len());
+    characters(text).for_each(|(_, character)| push_visible(&mut out, character));
+    out
+}
+
+pub(crate) fn visible_path(path: &Path) -> String {
+    visible(path.to_string_lossy().as_bytes())
+}
+
+/// A message as [`visible`] text of bounded length.
+pub(crate) fn visible_message(message: &str) -> Cow<'_, str> {
+    let is_plain = message.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain && message.len() <= LONGEST_MESSAGE {
+        return message.into();
+    }
+    match message.char_indices().nth(LONGEST_MESSAGE) {
+        Some((cut, _)) => visible(&message.as_bytes()[..cut]) + "…",
+        None => visible(message.as_bytes()),
+    }
+    .into()
+}
+
+/// "1 file" or "2 files".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
