@@ -3,8 +3,8 @@
 use super::{Misfit, Problem};
 use crate::ast::{Instruction, Module, Operand, OperandKind, Variable};
 use crate::isa::schema::{Allowed, SpecialRegister};
-use crate::isa::signature::{AddressSpace, Expected, Shape, Signature};
-use crate::isa::{DataType, Kinds, StateSpace};
+use crate::isa::signature::{Expected, Shape, Signature};
+use crate::isa::{DataType, Kinds};
 use crate::sema::names::{Declaration, Names};
 
 pub struct Fitter<'m, 'n> {
@@ -12,7 +12,7 @@ pub struct Fitter<'m, 'n> {
     pub names: &'n Names<'m>,
 }
 
-type Fit<'m> = Result<(), Misfit<'m>>;
+pub type Fit<'m> = Result<(), Misfit<'m>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
@@ -20,7 +20,7 @@ enum Place {
     InVector,
 }
 
-fn require(holds: bool, otherwise: Problem) -> Result<(), Problem> {
+pub fn require(holds: bool, otherwise: Problem) -> Result<(), Problem> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
@@ -271,56 +271,8 @@ impl<'m> Fitter<'m, '_> {
         require(expected.kinds.meets(kinds), Problem::Type)
     }
 
-    fn address(
-        &self,
-        operand: Operand<'m>,
-        expected: &'m Expected,
-        space: AddressSpace,
-    ) -> Fit<'m> {
-        let mut parts = operand.parts();
-        let (base, is_index) =
-            (parts.next().unwrap_or(operand), operand.kind() == OperandKind::Index);
-        let whole = if is_index {
-            self.element(operand)
-        } else {
-            require(parts.next().is_none(), Problem::Shape)
-        };
-        whole.map_err(|problem| Misfit { operand, expected, problem })?;
-        self.base(base, expected, space).map_err(|problem| Misfit {
-            operand: base,
-            expected,
-            problem,
-        })
-    }
-
-    fn base(
-        &self,
-        base: Operand<'m>,
-        expected: &Expected,
-        space: AddressSpace,
-    ) -> Result<(), Problem> {
-        if base.kind() == OperandKind::Int {
-            return require(expected.kinds.meets(Kinds::INT), Problem::Shape);
-        }
-        let Some(entity) = self.names.entity(base) else { return Ok(()) };
-        match (
-            entity.declaration,
-            entity.declaration.variable().map(|variable| variable.specifiers.space),
-        ) {
-            (Declaration::Special(special), _) => require(!special.vector, Problem::Shape),
-            (_, Some(StateSpace::Reg)) => {
-                require(entity.register_kind.meets(expected.kinds), Problem::Type)
-            }
-            (_, Some(own)) => {
-                let is_generic = space == AddressSpace::Generic && !matches!(own, StateSpace::Tex);
-                require(is_generic || space == AddressSpace::In(own), Problem::Space(own))
-            }
-            (_, None) => Err(Problem::Shape),
-        }
-    }
-
     /// `array[index]`
-    fn element(&self, operand: Operand<'m>) -> Result<(), Problem> {
+    pub(super) fn element(&self, operand: Operand<'m>) -> Result<(), Problem> {
         let declaration = operand.parts().next().and_then(|array| self.names.declaration(array));
         require(
             declaration

@@ -1,5 +1,6 @@
 //! Matches each instruction's operands with one of its signatures.
 
+mod address;
 mod fit;
 
 use super::header::Header;
