@@ -6,6 +6,7 @@ use super::context::{FunctionContext, ModuleContext};
 use super::registry::Selection;
 use super::rule::{Check, Report, Rule};
 use super::rules::spec::preprocessor;
+use super::{reach, suppress};
 use crate::ast::{Function, Module};
 use crate::diagnostic::Finding;
 
@@ -50,6 +51,10 @@ pub fn run(module: &Module, selection: Selection) -> Vec<Finding> {
     } else {
         findings
             .par_extend(functions.into_par_iter().with_max_len(4).flat_map_iter(check_function));
+    }
+    if suppress::may_suppress(module.source) {
+        let ran = if module.preprocessed.is_some() { Selection::none() } else { selection };
+        reach::suppressions(module).apply(ran, &mut findings);
     }
     findings.sort_by_key(|finding| finding.span.start);
     findings

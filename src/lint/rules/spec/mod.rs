@@ -5,7 +5,7 @@ mod invalid_constant;
 mod invalid_modifier;
 mod invalid_operand;
 pub mod preprocessor;
-mod syntax;
+pub mod syntax;
 mod unknown_instruction;
 mod unsupported_feature;
 

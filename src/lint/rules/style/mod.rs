@@ -1,3 +1,6 @@
 //! Rules on what could be left out, or said better.
 
-pub const RULES: &[&crate::lint::Rule] = &[];
+pub mod invalid_suppression;
+pub mod unused_suppression;
+
+pub const RULES: &[&crate::lint::Rule] = &[&invalid_suppression::RULE, &unused_suppression::RULE];
