@@ -35,6 +35,7 @@ pub struct Cursor {
 
 pub fn statements(file: &'static str, text: &str) -> Vec<Cursor> {
     let mut joined: Vec<(usize, String)> = Vec::new();
+    let mut depth = 0;
     for (index, line) in text.lines().enumerate() {
         let mut quoted = false;
         let comment = line.find(|c| {
@@ -45,11 +46,19 @@ pub fn statements(file: &'static str, text: &str) -> Vec<Cursor> {
         let Some(first) = line.split_whitespace().next() else { continue };
         let starts =
             NESTED.contains(&first) || (TOP_LEVEL.contains(&first) && line.starts_with(first));
+        let indent = line.len() - line.trim_start().len();
+        let gates_args =
+            |above: &str| first == "needs" && indent > depth && above.contains("args ");
         match joined.last_mut() {
-            Some((_, statement)) if !starts || statement.ends_with(':') => {
+            Some((_, statement))
+                if !starts || statement.ends_with(':') || gates_args(statement) =>
+            {
                 *statement += &format!(" {}", line.trim())
             }
-            _ => joined.push((index + 1, line.trim().to_owned())),
+            _ => {
+                depth = indent;
+                joined.push((index + 1, line.trim().to_owned()))
+            }
         }
     }
     joined.into_iter().map(|(line, text)| Cursor { file, line, rest: text.leak() }).collect()

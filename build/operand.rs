@@ -93,6 +93,16 @@ impl Scope<'_> {
             "neg" => OperandOption::Allows(Allowed::Negated),
             "sreg" => OperandOption::Allows(Allowed::Special),
             "symbol" => OperandOption::Allows(Allowed::Symbol),
+            "braces" => OperandOption::Allows(Allowed::Braces),
+            "padded" => OperandOption::Allows(Allowed::Padded),
+            "scalar" => OperandOption::Allows(Allowed::Broadcast),
+            "no_sreg" => OperandOption::Allows(Allowed::NoSpecial),
+            "since" => {
+                cursor.expect("(")?;
+                let gate = self.names.gate(cursor)?;
+                cursor.expect(")")?;
+                OperandOption::Since(gate)
+            }
             "step" => OperandOption::Step(self.sum(cursor)?),
             "bytes" => OperandOption::Bytes(self.sum(cursor)?),
             "in" => {

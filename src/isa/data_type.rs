@@ -59,6 +59,23 @@ impl Kinds {
     pub const CONSTANTS: Self = Self::INT.with(Self::SINGLE).with(Self::DOUBLE);
     pub const REGISTERS: Self = Self(!Self::CONSTANTS.0);
 
+    pub const UNTYPED: Self = {
+        use DataType::*;
+        Self::any_of(&[B8, B16, B32, B64, B128])
+    };
+    pub const INTEGERS: Self = {
+        use DataType::*;
+        Self::any_of(&[U8, U16, U32, U64, S8, S16, S32, S64])
+    };
+    pub const FLOATS: Self = Self::any_of(&[DataType::F16, DataType::F32, DataType::F64]);
+
+    pub const fn any_of(types: &[DataType]) -> Self {
+        match types {
+            [] => Self::NONE,
+            [first, rest @ ..] => Self::of(*first).with(Self::any_of(rest)),
+        }
+    }
+
     pub const fn of(ty: DataType) -> Self {
         Self(1 << ty as u32)
     }

@@ -207,6 +207,7 @@ pub enum OperandOption {
         required: bool,
     },
     Bytes(Expr),
+    Since(Gate),
 }
 
 /// Something unusual that an operand may be.
@@ -217,4 +218,12 @@ pub enum Allowed {
     Negated,
     Special,
     Symbol,
+    /// A scalar may stand in braces.
+    Braces,
+    /// A vector may be longer than it needs to be.
+    Padded,
+    /// A scalar may stand for the vector.
+    Broadcast,
+    /// Unlike in other vectors, no element may be a special register.
+    NoSpecial,
 }

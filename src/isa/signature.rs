@@ -2,6 +2,7 @@
 
 use super::data_type::{DataType, Kinds};
 use super::eval::{Fields, Value};
+use super::gate::Platform;
 use super::schema::{Allowed, Gate, List, Modifier, OperandDef, OperandOption, Role, ShapeDef};
 use super::state_space::StateSpace;
 
@@ -10,10 +11,23 @@ use super::state_space::StateSpace;
 pub struct Signature {
     pub operands: Vec<Expected>,
     pub gate: Gate,
+    /// The gates that single operands bring, with their names.
+    pub operand_gates: Vec<(&'static str, Gate)>,
 }
 
 impl Signature {
-    pub const EMPTY: Self = Self { operands: Vec::new(), gate: List(&[]) };
+    pub const EMPTY: Self =
+        Self { operands: Vec::new(), gate: List(&[]), operand_gates: Vec::new() };
+
+    /// The first gate that `platform` does not pass, after the name of the operand that brings it.
+    #[inline]
+    pub fn unmet_gate(&self, platform: Platform) -> Option<(Option<&'static str>, Gate)> {
+        if !platform.passes(self.gate) {
+            return Some((None, self.gate));
+        }
+        let unmet = self.operand_gates.iter().find(|(_, gate)| !platform.passes(*gate));
+        unmet.map(|&(name, gate)| (Some(name), gate))
+    }
 }
 
 /// What may stand in one operand.
@@ -25,7 +39,7 @@ pub struct Expected {
     /// The type of the value, or of each element.
     pub ty: Option<Modifier>,
     pub kinds: Kinds,
-    allowed: u8,
+    allowed: u16,
     /// The inclusive ranges that a constant must be in, if it is limited.
     pub ranges: Vec<(i64, i64)>,
     pub step: i64,
@@ -33,6 +47,7 @@ pub struct Expected {
     pub needs_selector: bool,
     /// The size and alignment of the access at an address.
     pub bytes: Option<u32>,
+    gate: Gate,
 }
 
 #[derive(Clone)]
@@ -65,6 +80,26 @@ impl Expected {
         matches!(self.role, Role::Write | Role::ReadWrite)
     }
 
+    /// How many elements it has.
+    pub fn length(&self) -> usize {
+        match self.shape {
+            Shape::Vector(length) | Shape::Fragment(length) => length as usize,
+            _ => 1,
+        }
+    }
+
+    pub fn takes_length(&self, length: usize) -> bool {
+        length == self.length()
+            || (self.allows(Allowed::Padded) && length > self.length() && matches!(length, 2 | 4))
+    }
+
+    fn collect_gates(&self, into: &mut Vec<(&'static str, Gate)>) {
+        into.extend((!self.gate.is_empty()).then_some((self.name, self.gate)));
+        if let Shape::Tuple(parts) | Shape::Pair(parts) = &self.shape {
+            parts.iter().for_each(|part| part.collect_gates(into));
+        }
+    }
+
     pub fn takes_value(&self, value: i64) -> bool {
         value % self.step == 0
             && (self.ranges.is_empty()
@@ -94,7 +129,11 @@ pub(super) fn expand(
     fields: &Fields,
     into: &mut Vec<Signature>,
 ) {
-    into.extend(lists(operands, fields).into_iter().map(|operands| Signature { operands, gate }));
+    into.extend(lists(operands, fields).into_iter().map(|operands| {
+        let mut operand_gates = Vec::new();
+        operands.iter().for_each(|operand| operand.collect_gates(&mut operand_gates));
+        Signature { operands, gate, operand_gates }
+    }));
 }
 
 /// Every list that comes of taking or leaving the optional operands, shorter ones first.
@@ -192,6 +231,7 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
         selectors: &[],
         needs_selector: false,
         bytes: None,
+        gate: List(&[]),
     };
     let mut excluded = Kinds::NONE;
     for option in operand.options.iter() {
@@ -210,6 +250,7 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
                     .map(|(low, high)| (fields.number(low), fields.number(high)))
                     .collect();
             }
+            OperandOption::Since(gate) => expected.gate = gate,
             OperandOption::Step(step) => expected.step = fields.number(&step).max(1),
             OperandOption::Select { patterns, required } => {
                 (expected.selectors, expected.needs_selector) = (patterns.0, required)

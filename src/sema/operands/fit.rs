@@ -15,7 +15,7 @@ pub struct Fitter<'m, 'n> {
 pub type Fit<'m> = Result<(), Misfit<'m>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+pub(super) enum Place {
     Alone,
     InVector,
 }
@@ -64,11 +64,18 @@ impl<'m> Fitter<'m, '_> {
             )
         };
         let result = match (&expected.shape, operand.kind()) {
-            (Shape::Vector(length) | Shape::Fragment(length), OperandKind::Vector) => {
-                return self.vector(operand, expected, *length);
+            (Shape::Vector(_) | Shape::Fragment(_), OperandKind::Vector) => {
+                return self.vector(operand, expected);
             }
-            (Shape::Vector(length) | Shape::Fragment(length), OperandKind::Name) => {
-                self.vector_register(operand, expected, *length)
+            (Shape::Vector(_) | Shape::Fragment(_), _) => {
+                let whole = match operand.kind() {
+                    OperandKind::Name => self.vector_register(operand, expected),
+                    _ => Err(Problem::Shape),
+                };
+                if whole == Err(Problem::Shape) && expected.allows(Allowed::Broadcast) {
+                    return self.scalar(operand, expected, Place::Alone);
+                }
+                whole
             }
             (Shape::Address(space), OperandKind::Address | OperandKind::Index) => {
                 return self.address(operand, expected, *space);
@@ -104,7 +111,12 @@ impl<'m> Fitter<'m, '_> {
     }
 
     #[inline]
-    fn scalar(&self, operand: Operand<'m>, expected: &'m Expected, place: Place) -> Fit<'m> {
+    pub(super) fn scalar(
+        &self,
+        operand: Operand<'m>,
+        expected: &'m Expected,
+        place: Place,
+    ) -> Fit<'m> {
         let is_fitting_register = self
             .names
             .entity(operand)
@@ -112,11 +124,18 @@ impl<'m> Fitter<'m, '_> {
         if is_fitting_register && operand.is_plain_name() && !expected.needs_selector {
             return Ok(());
         }
-        self.value(operand, expected, place).map_err(|problem| Misfit {
-            operand,
-            expected,
-            problem,
-        })
+        let may_be_vector = place == Place::Alone
+            && (expected.allows(Allowed::Braces) || expected.allows(Allowed::Padded));
+        let result = match (self.value(operand, expected, place), operand.kind()) {
+            (Err(Problem::Shape), OperandKind::Vector) if may_be_vector => {
+                return self.vector(operand, expected);
+            }
+            (Err(Problem::Shape), OperandKind::Name) if may_be_vector => {
+                self.vector_register(operand, expected)
+            }
+            (result, _) => result,
+        };
+        result.map_err(|problem| Misfit { operand, expected, problem })
     }
 
     fn value(
@@ -200,10 +219,10 @@ impl<'m> Fitter<'m, '_> {
         expected: &Expected,
         place: Place,
     ) -> Result<(), Problem> {
-        require(!expected.is_written(), Problem::NotWritable)?;
+        require(!expected.is_written() || place == Place::InVector, Problem::NotWritable)?;
         require(
             expected.allows(Allowed::Special)
-                || place == Place::InVector
+                || (place == Place::InVector && !expected.allows(Allowed::NoSpecial))
                 || operand.offset().is_some(),
             Problem::Special,
         )?;
@@ -215,60 +234,6 @@ impl<'m> Fitter<'m, '_> {
             None => require(!special.vector, Problem::MissingSelector)?,
         }
         require(expected.kinds.meets(special.kinds), Problem::Type)
-    }
-
-    fn vector(&self, operand: Operand<'m>, expected: &'m Expected, length: u32) -> Fit<'m> {
-        use DataType::*;
-        let misfit = |operand, problem| Err(Misfit { operand, expected, problem });
-        let count = operand.parts().count();
-        if count != length as usize {
-            return misfit(operand, Problem::Length(count));
-        }
-        let (mut first_bits, mut first_typed) = (None, None);
-        for element in operand.parts() {
-            self.scalar(element, expected, Place::InVector)?;
-            let Some(ty) = self
-                .names
-                .declaration(element)
-                .and_then(Declaration::register)
-                .map(|it| it.specifiers.ty)
-            else {
-                continue;
-            };
-            let is_untyped = matches!(ty, B8 | B16 | B32 | B64 | B128);
-            if *first_bits.get_or_insert(ty.bits()) != ty.bits()
-                || (!is_untyped && *first_typed.get_or_insert(ty) != ty)
-            {
-                return misfit(element, Problem::MixedElements);
-            }
-        }
-        if operand.parts().all(|element| element.kind() == OperandKind::Sink) {
-            return misfit(operand, Problem::OnlySinks);
-        }
-        Ok(())
-    }
-
-    fn vector_register(
-        &self,
-        operand: Operand<'m>,
-        expected: &Expected,
-        length: u32,
-    ) -> Result<(), Problem> {
-        let Some(declaration) = self.names.declaration(operand) else { return Ok(()) };
-        require(operand.is_plain_name(), Problem::Shape)?;
-        let (own_length, kinds) = match (declaration, declaration.register()) {
-            (Declaration::Special(special), _)
-                if special.vector && expected.allows(Allowed::Special) =>
-            {
-                (4, special.kinds)
-            }
-            (_, Some(register)) if register.specifiers.vector > 1 => {
-                (register.specifiers.vector, Kinds::of(register.specifiers.ty))
-            }
-            _ => return Err(Problem::Shape),
-        };
-        require(u32::from(own_length) == length, Problem::Length(own_length.into()))?;
-        require(expected.kinds.meets(kinds), Problem::Type)
     }
 
     /// `array[index]`

@@ -2,6 +2,7 @@
 
 mod address;
 mod fit;
+mod vector;
 
 use super::header::Header;
 use super::names::Names;
@@ -9,6 +10,7 @@ use crate::ast::{Body, Instruction, Module, Operand, OperandKind};
 use crate::isa::StateSpace;
 use crate::isa::schema::Role;
 use crate::isa::signature::{Expected, Shape, Signature};
+use crate::source::Span;
 use fit::Fitter;
 
 /// Why an operand does not fit.
@@ -19,7 +21,8 @@ pub enum Problem {
     Type,
     /// A vector or a bracket has this many parts.
     Length(usize),
-    MixedElements,
+    /// It does not go with the element that is here.
+    MixedElements(Span),
     OnlySinks,
     Value,
     NotWritable,
@@ -81,8 +84,8 @@ impl<'m> Typing<'m> {
                 ));
                 continue;
             };
-            if !header.platform.passes(found.1.gate) {
-                match fitting.find(|(_, signature)| header.platform.passes(signature.gate)) {
+            if found.1.unmet_gate(header.platform).is_some() {
+                match fitting.find(|(_, it)| it.unmet_gate(header.platform).is_none()) {
                     Some(passing) => found = passing,
                     None => typing.gated.push((instruction, found.1)),
                 }

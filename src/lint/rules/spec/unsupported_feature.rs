@@ -68,13 +68,18 @@ fn instructions(context: &FunctionContext, report: &mut Report) {
         );
     }
     for &(instruction, signature) in &context.typing.gated {
-        let Some((decoded, shortfall)) =
-            instruction.decoded().zip(platform.shortfall(Demand::Gate(signature.gate)))
+        let Some((decoded, (operand, gate))) =
+            instruction.decoded().zip(signature.unmet_gate(platform))
         else {
             continue;
         };
+        let Some(shortfall) = platform.shortfall(Demand::Gate(gate)) else { continue };
         if decoded.requirements.iter().all(|it| is_manual(it.demand) || platform.meets(it.demand)) {
-            let feature = format!("`{}` with these operands", decoded.definition.name);
+            let name = decoded.definition.name;
+            let feature = match operand {
+                Some(operand) => format!("`{name}` with the operand `{operand}`"),
+                None => format!("`{name}` with these operands"),
+            };
             unsupported(context, report, Severity::Error, instruction.span(), &feature, &shortfall);
         }
     }
