@@ -11,6 +11,8 @@ mod fmt;
 pub mod isa;
 mod lexer;
 mod lint;
+#[cfg(test)]
+mod oracle;
 mod report;
 mod sema;
 mod source;

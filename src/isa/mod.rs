@@ -25,3 +25,5 @@ pub use op::{Op, modifier};
 pub use state_space::StateSpace;
 pub(crate) use target::TextureMode;
 pub use target::{Suffix, Target, Version};
+#[cfg(test)]
+pub(crate) use {decode::decode, eval::Fields};

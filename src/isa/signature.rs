@@ -123,12 +123,7 @@ fn matches_pattern(pattern: &[u8], text: &[u8]) -> bool {
     }
 }
 
-pub(super) fn expand(
-    operands: &[OperandDef],
-    gate: Gate,
-    fields: &Fields,
-    into: &mut Vec<Signature>,
-) {
+pub fn expand(operands: &[OperandDef], gate: Gate, fields: &Fields, into: &mut Vec<Signature>) {
     into.extend(lists(operands, fields).into_iter().map(|operands| {
         let mut operand_gates = Vec::new();
         operands.iter().for_each(|operand| operand.collect_gates(&mut operand_gates));

@@ -1,0 +1,72 @@
+//! Runs `ptxas`.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{env, fs};
+
+use object::{Object, ObjectSection};
+use wait_timeout::ChildExt;
+
+use super::case::Case;
+use crate::isa::{Suffix, Target, Version};
+
+const TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Why `ptxas` gave no output.
+pub enum Failure {
+    Rejected(String),
+    /// It crashed or hung, which says nothing about the input.
+    NoVerdict,
+}
+
+/// Checks a case without generating code.
+pub fn check(case: &Case) -> Result<(), Failure> {
+    run(case, "compute", case.module().as_bytes()).map(drop)
+}
+
+/// The machine code of a module that has the header of `case`. Nothing is optimized away.
+pub fn compile(case: &Case, module: &[u8]) -> Result<Vec<u8>, Failure> {
+    let cubin = run(case, "sm", module)?;
+    let cubin = object::File::parse(&*cubin).unwrap();
+    let code = cubin.sections().filter(|section| section.name().unwrap().starts_with(".text"));
+    Ok(code.flat_map(|section| section.data().unwrap()).copied().collect())
+}
+
+/// The architecture to ask for: `ptxas` has dropped the oldest ones, and renamed sm_101.
+fn architecture(target: Target) -> Target {
+    match target {
+        Target(..75, _) => Target(75, Suffix::Portable),
+        Target(101, suffix) => Target(110, suffix),
+        _ => target,
+    }
+}
+
+fn run(case: &Case, kind: &str, module: &[u8]) -> Result<Vec<u8>, Failure> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    fs::write(path("in.ptx"), module).unwrap();
+    let mut child = Command::new(env::var_os("PTXAS").unwrap_or("ptxas".into()))
+        .args((case.version >= Version(3, 1)).then_some("-c"))
+        .arg(format!("-arch={}", architecture(case.target)).replace("sm", kind))
+        .args(["-O0".into(), path("in.ptx"), "-o".into(), path("out")])
+        .stdout(Stdio::null())
+        .stderr(fs::File::create(path("log")).unwrap())
+        .spawn()
+        .expect("ptxas should be on PATH or in $PTXAS");
+    if child.wait_timeout(TIMEOUT).unwrap().is_none() {
+        child.kill().unwrap();
+    }
+    match child.wait().unwrap().code() {
+        Some(0) => Ok(fs::read(path("out")).unwrap_or_default()),
+        Some(_) => Err(rejection(&String::from_utf8_lossy(&fs::read(path("log")).unwrap()))),
+        None => Err(Failure::NoVerdict),
+    }
+}
+
+fn rejection(log: &str) -> Failure {
+    let line = log.lines().find(|line| line.contains(" error ") || line.contains(" fatal "));
+    match line.and_then(|line| line.split_once(" : ")) {
+        Some((_, message)) if !message.contains("Internal") => Failure::Rejected(message.into()),
+        _ => Failure::NoVerdict,
+    }
+}
