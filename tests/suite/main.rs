@@ -1,5 +1,11 @@
 //! The tests of the library and the command line, in one binary so that they link once.
 
+mod cli;
+mod format_fixtures;
+mod invariants;
+mod limits;
 mod lint_fixtures;
+mod properties;
 mod rule_examples;
+mod saved_files;
 mod support;

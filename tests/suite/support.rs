@@ -26,3 +26,7 @@ pub fn select(names: &str) -> Selection {
 pub fn line_of(source: &[u8], offset: u32) -> usize {
     1 + source[..offset as usize].iter().filter(|&&byte| byte == b'\n').count()
 }
+
+/// A module that is formatted and has no finding.
+pub const CLEAN: &str =
+    ".version 8.5\n.target sm_90\n.address_size 64\n\n.visible .entry k()\n{\n    ret;\n}\n";

@@ -1,0 +1,60 @@
+use super::*;
+
+fn reported(project: &Project, arguments: &str) -> Vec<String> {
+    let findings = project.run(&format!("--check --output-format json {arguments}")).json();
+    findings.iter().map(|finding| finding["path"].as_str().unwrap().replace('\\', "/")).collect()
+}
+
+#[test]
+fn it_honours_gitignore_unless_told_not_to() {
+    let project = Project::with(&[
+        (".gitignore", "build/"),
+        ("build/a.ptx", MESSY),
+        (".cache/b.ptx", MESSY),
+        ("src/c.ptx", MESSY),
+    ]);
+    assert_eq!(reported(&project, ""), ["src/c.ptx"]);
+    assert_eq!(reported(&project, "--no-ignore"), [".cache/b.ptx", "build/a.ptx", "src/c.ptx"]);
+    assert_eq!(reported(&project, "build/a.ptx"), ["build/a.ptx"]);
+}
+
+#[test]
+fn it_says_why_it_found_nothing() {
+    Project::with(&[("a.txt", MESSY)])
+        .run("")
+        .exits(0)
+        .says("no files found: none has a name that ends in .ptx");
+    Project::with(&[(".gitignore", "*.ptx"), ("a.ptx", MESSY)])
+        .run("")
+        .exits(0)
+        .says("ignored by .gitignore");
+}
+
+#[test]
+fn a_named_file_is_taken_whatever_its_extension_unless_excluded() {
+    let project = Project::with(&[
+        ("ptxfmt.toml", "exclude = ['gen/**', '*.min.ptx']"),
+        ("a.s", MESSY),
+        ("gen/b.ptx", MESSY),
+        ("c.min.ptx", MESSY),
+    ]);
+    assert_eq!(reported(&project, "a.s gen/b.ptx ./c.min.ptx a.s"), ["a.s"]);
+}
+
+#[test]
+fn a_missing_file_stops_no_other() {
+    let project = Project::with(&[("a.ptx", MESSY)]);
+    project.run("none.ptx a.ptx").exits(2).says("none.ptx");
+    assert_eq!(project.read("a.ptx"), CLEAN);
+}
+
+#[test]
+fn the_order_does_not_depend_on_threads() {
+    let project = Project::with(&[]);
+    let names: Vec<String> = (100..200).map(|number| format!("{number}.ptx")).collect();
+    for (index, name) in names.iter().enumerate() {
+        project.write(name, format!("{MESSY}\n{}", "// padding\n".repeat(index * 37 % 500)));
+    }
+    assert_eq!(reported(&project, "--jobs 8"), names);
+    assert_eq!(reported(&project, "--jobs 1"), names);
+}

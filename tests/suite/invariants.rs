@@ -1,0 +1,77 @@
+//! What has to hold for any input. The property tests and the fuzz targets both check it.
+
+use ptxfmt::{Finding, Refusal, Selection, Style};
+
+/// The formatted text, unless there is a syntax error. The proof may never fail.
+pub fn format(source: &[u8], style: &Style) -> Option<Vec<u8>> {
+    match ptxfmt::format(source, style, Selection::none()).text {
+        Ok(text) => Some(text.unwrap_or_else(|| source.to_vec())),
+        Err(Refusal::Syntax) => None,
+        Err(refusal) => panic!("{refusal}"),
+    }
+}
+
+/// A style that depends on `seed`. 0 gives the default.
+pub fn style(seed: u8) -> Style {
+    let (mut style, bit) = (Style::default(), |index: u8| seed >> index & 1 == 1);
+    style.use_tabs = bit(0);
+    style.indent_width = [4, 2, 8, 0][usize::from(seed >> 1 & 3)];
+    style.line_width = [100, 40, 12, 0][usize::from(seed >> 3 & 3)];
+    style.operand_column *= usize::from(!bit(5));
+    style.comment_column *= usize::from(!bit(6));
+    if bit(7) {
+        style.modifier_order = ptxfmt::ModifierOrder::Keep;
+    }
+    style
+}
+
+pub fn formatting_settles(source: &[u8], style: &Style) {
+    let difference = ptxfmt::check(source, style, Selection::none()).first_difference;
+    let Some(once) = format(source, style) else { return assert_eq!(difference, None) };
+    assert_eq!(difference.is_some(), once != source, "checking and formatting disagree");
+    let twice = format(&once, style).expect("formatting made a syntax error");
+    assert!(
+        once == twice,
+        "not idempotent:\n{}\n----\n{}",
+        once.escape_ascii(),
+        twice.escape_ascii()
+    );
+}
+
+/// Wherever the comment lands, the text is either refused or formatted with the comment in it.
+pub fn comment_survives(source: &[u8], place: usize, is_line_comment: bool, style: &Style) {
+    const MARK: &[u8] = b"kept by ptxfmt";
+    let (before, after) = source.split_at(place % (source.len() + 1));
+    let (open, close): (&[u8], &[u8]) =
+        if is_line_comment { (b" // ", b"\n") } else { (b" /* ", b" */") };
+    let commented = [before, open, MARK, close, after].concat();
+    formatting_settles(&commented, style);
+    if let Some(text) = format(&commented, style) {
+        assert!(text.windows(MARK.len()).any(|window| window == MARK), "the comment is lost");
+    }
+}
+
+pub fn findings_are_in_place(source: &[u8], findings: &[Finding]) {
+    for finding in findings {
+        let related = finding
+            .labels
+            .iter()
+            .map(|label| label.span)
+            .chain(finding.fix.iter().map(|fix| fix.span));
+        for span in related.chain([finding.span]) {
+            assert!(source.get(span.range()).is_some(), "{finding:?} is outside the source");
+        }
+    }
+}
+
+pub fn fixes_settle(source: &[u8]) {
+    let all = Selection::named("all").unwrap();
+    let fixed = ptxfmt::fix(source, all);
+    let text = fixed.text.as_deref().unwrap_or(source);
+    findings_are_in_place(text, &fixed.findings);
+    let is_fixable = |finding: &&Finding| finding.fix.as_ref().is_some_and(|fix| fix.certain);
+    assert_eq!(fixed.findings.iter().find(is_fixable), None);
+    if fixed.applied > 0 && ptxfmt::parse(source).syntax_errors().is_empty() {
+        assert_eq!(ptxfmt::parse(text).syntax_errors(), [], "a fix broke the syntax");
+    }
+}

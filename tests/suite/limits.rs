@@ -1,0 +1,85 @@
+//! Input at and past the limits. A fault here shows as a crash, or as a test that never ends.
+
+use ptxfmt::{Finding, Selection, Style};
+
+use crate::invariants::format;
+use crate::support::{CLEAN, select};
+
+const MANY: usize = 200_000;
+
+fn in_kernel(body: &str) -> Vec<u8> {
+    CLEAN.replace("ret;", &format!(".reg .b32 %r; {body}")).into_bytes()
+}
+
+fn check(body: &str) -> Vec<Finding> {
+    ptxfmt::check(&in_kernel(body), &Style::default(), select("spec,correctness,suspicious"))
+        .findings
+}
+
+#[test]
+fn nesting_past_the_limit_gets_one_error() {
+    let nest = |open: &str, inner: &str, close: &str| {
+        [open.repeat(MANY), inner.into(), close.repeat(MANY)].concat()
+    };
+    for body in [
+        nest("{", "", "}"),
+        format!("mov.u32 %r, {};", nest("(", "1", ")")),
+        format!("mov.u32 %r, {};", nest("- ", "1", "")),
+        format!("mov.u32 %r, {};", nest("(.s64)", "1", "")),
+        format!("mov.u32 %r, {};", nest("1 ? 1 : ", "1", "")),
+        format!(".global .u32 a[] = {};", nest("{", "1", "}")),
+    ] {
+        let findings = check(&body);
+        assert!(
+            matches!(&findings[..], [only] if only.message.contains("may nest only")),
+            "{:?}",
+            &findings[..findings.len().min(3)]
+        );
+    }
+}
+
+#[test]
+fn nesting_that_ptxas_takes_is_formatted() {
+    let body = ["{".repeat(1000), "ret;".into(), "}".repeat(1000)].concat();
+    assert_eq!(check(&body), []);
+    assert!(format(&in_kernel(&body), &Style::default()).is_some());
+}
+
+#[test]
+fn a_huge_register_range_takes_no_memory() {
+    let findings = check(".reg .b32 %x<4000000000>; mov.u32 %x3999999999, 1;");
+    assert!(
+        findings.iter().all(|finding| !finding.message.contains("not declared")),
+        "{findings:?}"
+    );
+}
+
+#[test]
+fn constants_without_a_value_are_errors() {
+    for constant in ["1 / 0", "1 % 0", "999999999999999999999999", "1e999"] {
+        let findings = check(&format!("mov.u32 %r, {constant};"));
+        assert!(findings.iter().any(|finding| finding.rule == "invalid-constant"), "{constant}");
+    }
+    assert_eq!(
+        check("mov.u32 %r, (-9223372036854775807 - 1) / -1 + (1 << 200) * 9223372036854775807;"),
+        []
+    );
+}
+
+#[test]
+fn a_line_of_megabytes_is_formatted() {
+    let text =
+        format(&in_kernel(&"mov.u32 %r, 1; /* c */ ".repeat(MANY / 2)), &Style::default()).unwrap();
+    assert!(text.split(|&byte| byte == b'\n').all(|line| line.len() < 100));
+}
+
+#[test]
+fn every_one_of_many_errors_is_found() {
+    for fault in ["mov.u32 %r 1;\n", "mvo.u32 %r, 1;\n", "mov.u64 %r, 1;\n"] {
+        assert_eq!(
+            ptxfmt::lint(&in_kernel(&fault.repeat(MANY / 4)), Selection::default()).len(),
+            MANY / 4,
+            "{fault}"
+        );
+    }
+}
