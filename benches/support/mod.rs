@@ -1,0 +1,5 @@
+//! What the benchmarks share. Each uses a part of it.
+#![allow(dead_code)]
+
+pub mod inputs;
+pub mod timing;
