@@ -7,6 +7,7 @@ pub mod cli;
 mod config;
 mod diagnostic;
 mod engine;
+mod flow;
 mod fmt;
 pub mod isa;
 mod lexer;

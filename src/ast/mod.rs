@@ -4,7 +4,7 @@ mod body;
 pub(crate) mod dialect;
 pub(crate) mod item;
 pub(crate) mod line;
-mod operand;
+pub(crate) mod operand;
 pub(crate) mod parser;
 
 pub use body::Instruction;

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use crate::ast::{Body, Function, FunctionKind, Module};
+use crate::flow::{Analyses, Flow};
 use crate::sema::operands::Typing;
 use crate::sema::{Globals, Header, Names};
 use crate::source::Span;
@@ -36,6 +37,8 @@ pub struct FunctionContext<'m> {
     pub body: &'m Body,
     pub names: Names<'m>,
     pub typing: Typing<'m>,
+    /// There are none for a function that is partial or invalid.
+    analyses: Option<Analyses>,
 }
 
 impl<'m> FunctionContext<'m> {
@@ -44,7 +47,23 @@ impl<'m> FunctionContext<'m> {
         let body = function.body.as_ref()?;
         let names = Names::of(outer.module, &outer.globals, function, body);
         let typing = Typing::of(outer.module, &outer.header, body, &names);
-        Some(Self { outer, function, body, names, typing })
+        let mut context = Self { outer, function, body, names, typing, analyses: None };
+        context.analyses = (!context.is_partial() && context.is_valid()).then(Analyses::default);
+        Some(context)
+    }
+
+    /// The way to the flow analyses. There is none where they would build on an error.
+    pub fn flow(&self) -> Option<Flow<'_>> {
+        let Self { outer, function, body, names, typing, analyses } = self;
+        let analyses = analyses.as_ref()?;
+        Some(Flow { module: outer.module, function, body, names, typing, analyses })
+    }
+
+    fn is_valid(&self) -> bool {
+        self.typing.mismatches.is_empty()
+            && self.names.undeclared.is_empty()
+            && self.names.duplicates.is_empty()
+            && self.body.mnemonics.iter().all(|mnemonic| mnemonic.decoded.is_some())
     }
 
     /// Whether statements or declarations may be missing, through a syntax error or because it is a fragment.
