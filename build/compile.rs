@@ -11,7 +11,7 @@ use super::names::{COMMON, Names, data_type, kinds};
 use super::schema::{OpDef, SpecialRegister, Tables};
 
 /// Names that may stand for a state space without being any instruction's modifier.
-const IMPLIED_SPACES: [&str; 2] = ["generic", "tmem"];
+const IMPLIED_SPACES: [&str; 3] = ["generic", "tmem", "reg"];
 
 pub struct Isa {
     pub tables: Tables,

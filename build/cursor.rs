@@ -47,8 +47,11 @@ pub fn statements(file: &'static str, text: &str) -> Vec<Cursor> {
         let starts =
             NESTED.contains(&first) || (TOP_LEVEL.contains(&first) && line.starts_with(first));
         let indent = line.len() - line.trim_start().len();
-        let gates_args =
-            |above: &str| first == "needs" && indent > depth && above.contains("args ");
+        let gates_args = |above: &str| {
+            first == "needs"
+                && indent > depth
+                && (above.contains("args ") || above.starts_with("modifier "))
+        };
         match joined.last_mut() {
             Some((_, statement))
                 if !starts || statement.ends_with(':') || gates_args(statement) =>

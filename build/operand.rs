@@ -103,6 +103,9 @@ impl Scope<'_> {
                 cursor.expect(")")?;
                 OperandOption::Since(gate)
             }
+            "indexed" => OperandOption::Allows(Allowed::Indexed),
+            "bare" => OperandOption::Allows(Allowed::Bare),
+            "of" => OperandOption::Home(self.atom(cursor)?),
             "step" => OperandOption::Step(self.sum(cursor)?),
             "bytes" => OperandOption::Bytes(self.sum(cursor)?),
             "in" => {

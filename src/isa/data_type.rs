@@ -36,6 +36,10 @@ data_types! {
 }
 
 impl DataType {
+    pub(crate) fn is_opaque(self) -> bool {
+        matches!(self, Self::Texref | Self::Samplerref | Self::Surfref)
+    }
+
     pub(crate) fn named(name: &[u8]) -> Option<Self> {
         Self::ALL.iter().copied().find(|ty| ty.name().as_bytes() == name)
     }
@@ -67,6 +71,9 @@ impl Kinds {
         use DataType::*;
         Self::any_of(&[U8, U16, U32, U64, S8, S16, S32, S64])
     };
+    /// The registers that can hold an address.
+    pub const ADDRESSES: Self =
+        Self(Self::UNTYPED.with(Self::INTEGERS).0 & !Self::of(DataType::B128).0);
     pub const FLOATS: Self = Self::any_of(&[DataType::F16, DataType::F32, DataType::F64]);
 
     pub const fn any_of(types: &[DataType]) -> Self {

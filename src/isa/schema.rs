@@ -207,6 +207,8 @@ pub enum OperandOption {
         required: bool,
     },
     Bytes(Expr),
+    /// The state space that a variable must be in.
+    Home(Expr),
     Since(Gate),
 }
 
@@ -218,6 +220,12 @@ pub enum Allowed {
     Negated,
     Special,
     Symbol,
+    /// An address written as `array[index]`.
+    Indexed,
+    /// An address without its brackets.
+    Bare,
+    /// `.unified` after an address.
+    UnifiedAddress,
     /// A scalar may stand in braces.
     Braces,
     /// A vector may be longer than it needs to be.

@@ -47,6 +47,8 @@ pub struct Expected {
     pub needs_selector: bool,
     /// The size and alignment of the access at an address.
     pub bytes: Option<u32>,
+    /// The state space that a variable here must be in, if there is only one.
+    pub home: Option<StateSpace>,
     gate: Gate,
 }
 
@@ -69,6 +71,12 @@ pub enum AddressSpace {
     Generic,
     In(StateSpace),
     TensorMemory,
+}
+
+impl AddressSpace {
+    fn named(self) -> Option<StateSpace> {
+        if let Self::In(space) = self { Some(space) } else { None }
+    }
 }
 
 impl Expected {
@@ -124,11 +132,25 @@ fn matches_pattern(pattern: &[u8], text: &[u8]) -> bool {
 }
 
 pub fn expand(operands: &[OperandDef], gate: Gate, fields: &Fields, into: &mut Vec<Signature>) {
-    into.extend(lists(operands, fields).into_iter().map(|operands| {
+    into.extend(lists(operands, fields).into_iter().map(|mut operands| {
+        allow_unified(&mut operands);
         let mut operand_gates = Vec::new();
         operands.iter().for_each(|operand| operand.collect_gates(&mut operand_gates));
         Signature { operands, gate, operand_gates }
     }));
+}
+
+/// `ptxas` takes `.unified` on the second operand, if the first address can be a global one.
+fn allow_unified(operands: &mut [Expected]) {
+    let first = operands.iter().find_map(|operand| match operand.shape {
+        Shape::Address(space) => Some(space),
+        _ => None,
+    });
+    if let (Some(AddressSpace::Generic | AddressSpace::In(StateSpace::Global)), [_, second, ..]) =
+        (first, operands)
+    {
+        second.allowed |= 1 << Allowed::UnifiedAddress as u8;
+    }
 }
 
 /// Every list that comes of taking or leaving the optional operands, shorter ones first.
@@ -195,19 +217,10 @@ fn address_space(modifier: Option<Modifier>) -> AddressSpace {
 }
 
 fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &Fields) -> Expected {
-    const ADDRESSES: Kinds = {
-        use DataType::*;
-        let types = [B8, B16, B32, B64, B128, U8, U16, U32, U64, S8, S16, S32, S64];
-        let (mut kinds, mut index) = (Kinds::NONE, 0);
-        while index < types.len() {
-            kinds = kinds.with(Kinds::of(types[index]));
-            index += 1;
-        }
-        kinds
-    };
+    let home = if let Shape::Address(space) = shape { space.named() } else { None };
     let kinds = match shape {
-        Shape::Address(AddressSpace::In(StateSpace::Local)) => ADDRESSES.with(Kinds::INT),
-        Shape::Address(_) => ADDRESSES,
+        Shape::Address(AddressSpace::In(StateSpace::Local)) => Kinds::ADDRESSES.with(Kinds::INT),
+        Shape::Address(_) => Kinds::ADDRESSES,
         Shape::Opaque(_) => [DataType::B64, DataType::U64, DataType::S64]
             .map(Kinds::of)
             .into_iter()
@@ -226,6 +239,7 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
         selectors: &[],
         needs_selector: false,
         bytes: None,
+        home,
         gate: List(&[]),
     };
     let mut excluded = Kinds::NONE;
@@ -246,6 +260,9 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
                     .collect();
             }
             OperandOption::Since(gate) => expected.gate = gate,
+            OperandOption::Home(space) => {
+                expected.home = address_space(fields.modifier(&space)).named()
+            }
             OperandOption::Step(step) => expected.step = fields.number(&step).max(1),
             OperandOption::Select { patterns, required } => {
                 (expected.selectors, expected.needs_selector) = (patterns.0, required)

@@ -38,6 +38,11 @@ impl StateSpace {
         }
     }
 
+    /// Whether a variable here may be named where a generic address is expected.
+    pub(crate) fn has_generic_names(self) -> bool {
+        matches!(self, Self::Global | Self::Shared | Self::Local)
+    }
+
     pub(crate) fn named(name: &[u8]) -> Option<Self> {
         Self::ALL.into_iter().find(|space| space.name().as_bytes() == name)
     }

@@ -280,6 +280,13 @@ impl Parser<'_, '_> {
         let start = self.bump_prefix();
         let node = self.push_node(start, OperandKind::Address, Marks::empty());
         self.base_and_offset()?;
+        let base = self.body.nodes[node + 1];
+        if self.at(TokenKind::Comma) && (base.kind != OperandKind::Name || !base.marks.is_empty()) {
+            return self.fail(
+                self.since(base.span),
+                "a list in brackets must start with a register or a variable, without an offset",
+            );
+        }
         while self.eat_attached(TokenKind::Comma) {
             if self.at(TokenKind::OpenBrace) { self.vector() } else { self.scalar() }?;
         }

@@ -80,6 +80,9 @@ impl<'m> Fitter<'m, '_> {
             (Shape::Address(space), OperandKind::Address | OperandKind::Index) => {
                 return self.address(operand, expected, *space);
             }
+            (Shape::Address(_), OperandKind::Name) if expected.allows(Allowed::Bare) => {
+                self.bare_address(operand, expected)
+            }
             (Shape::Tuple(parts), OperandKind::Address)
             | (Shape::Pair(parts), OperandKind::Pair) => {
                 let count = operand.parts().count();
@@ -159,7 +162,9 @@ impl<'m> Fitter<'m, '_> {
             OperandKind::Single => constant(Kinds::SINGLE),
             OperandKind::Double => constant(Kinds::DOUBLE),
             OperandKind::Sink => require(expected.allows(Allowed::Sink), Problem::Shape),
-            OperandKind::Index if expected.allows(Allowed::Symbol) => self.element(operand),
+            OperandKind::Index if expected.allows(Allowed::Symbol) => {
+                self.element(operand).and_then(|()| self.home(operand, expected))
+            }
             OperandKind::Name => {
                 let Some(declaration) = self.names.declaration(operand) else { return Ok(()) };
                 require(
@@ -179,6 +184,7 @@ impl<'m> Fitter<'m, '_> {
                         self.special(operand, special, expected, place)
                     }
                     _ if operand.selector().is_some() => Err(Problem::Selector),
+                    _ if let Err(problem) = self.home(operand, expected) => Err(problem),
                     Declaration::Function(_) => constant(Kinds::INT),
                     _ if declaration.variable().is_none() => Err(Problem::Shape),
                     _ if operand.offset().is_some() => constant(Kinds::INT),

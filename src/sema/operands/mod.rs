@@ -7,10 +7,10 @@ mod vector;
 use super::header::Header;
 use super::names::Names;
 use crate::ast::{Body, Instruction, Module, Operand, OperandKind};
-use crate::isa::StateSpace;
 use crate::isa::schema::Role;
 use crate::isa::signature::{Expected, Shape, Signature};
 use crate::source::Span;
+pub use address::AddressFault;
 use fit::Fitter;
 
 /// Why an operand does not fit.
@@ -32,7 +32,7 @@ pub enum Problem {
     Special,
     /// It is a variable in memory, where a value is wanted.
     Variable,
-    Space(StateSpace),
+    Address(AddressFault),
     NotAnArray,
 }
 

@@ -1,5 +1,5 @@
 use crate::lint::rules::prelude::*;
-use crate::sema::operands::Mismatch;
+use crate::sema::operands::{Misfit, Mismatch, Problem};
 
 pub const RULE: Rule = Rule {
     name: "invalid-operand",
@@ -21,6 +21,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
                 instruction.span(),
                 format!("`{mnemonic}` takes another number of operands"),
             ),
+            Mismatch::Operand(_, Misfit { problem: Problem::Address(_), .. }) => continue,
             Mismatch::Operand(position, misfit) => {
                 let span = misfit.operand.full_span();
                 report.error(

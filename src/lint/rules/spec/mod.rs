@@ -1,9 +1,11 @@
 //! Rules on the text of a file and on single instructions.
 
 mod encoding;
+mod invalid_address;
 mod invalid_constant;
 mod invalid_modifier;
 mod invalid_operand;
+mod parameter_access;
 pub mod preprocessor;
 pub mod syntax;
 mod unknown_instruction;
@@ -11,9 +13,11 @@ mod unsupported_feature;
 
 pub const RULES: &[&crate::lint::Rule] = &[
     &encoding::RULE,
+    &invalid_address::RULE,
     &invalid_constant::RULE,
     &invalid_modifier::RULE,
     &invalid_operand::RULE,
+    &parameter_access::RULE,
     &preprocessor::RULE,
     &syntax::RULE,
     &unknown_instruction::RULE,

@@ -1,0 +1,154 @@
+use crate::ast::{FunctionKind, Instruction, Operand, OperandKind};
+use crate::isa::modifier::Space;
+use crate::isa::schema::Allowed;
+use crate::isa::signature::Expected;
+use crate::isa::{Decoded, Op, StateSpace, Suffix, Target, Version};
+use crate::lint::rules::prelude::*;
+use crate::sema::Declaration;
+
+pub const RULE: Rule = Rule {
+    name: "parameter-access",
+    group: Group::Spec,
+    summary: "A `.param` variable that is used in a way that its role does not allow.",
+    explanation: "\
+A function can only read its parameters and only write its results. The `.param` variables in a \
+body carry the arguments and results of a call: they have no address, and `ld.param` and `st.param` \
+on them cannot be predicated.",
+    bad: ".entry count(.param .u32 n)\n{\nst.param.u32 [n], 0;\n}\n",
+    good: ".entry count(.param .u32 n)\n{\n.reg .u32 %n;\nld.param.u32 %n, [n];\n}\n",
+    checks: &[Check::Function(check)],
+};
+
+/// From this version on, a `.param` variable in a kernel's body is no parameter of the kernel.
+const PARAMETER_LISTS: Version = Version(1, 4);
+const ADDRESS_OF_RESULT: (Version, Target) = (Version(6, 0), Target(30, Suffix::Portable));
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Load(Space),
+    Store(Space),
+    AddressOf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Parameter,
+    Result,
+    ForCall,
+}
+
+fn is_parameter_space(space: Space) -> bool {
+    matches!(space, Space::Param | Space::ParamEntry | Space::ParamFunc)
+}
+
+fn use_by(decoded: &Decoded) -> Option<Use> {
+    let takes_address =
+        |it: &Expected| it.allows(Allowed::Symbol) || it.home == Some(StateSpace::Param);
+    match decoded.op {
+        Op::Ld(ld) => ld.space.filter(|&it| is_parameter_space(it)).map(Use::Load),
+        Op::St(st) => st.space.filter(|&it| is_parameter_space(it)).map(Use::Store),
+        _ => decoded
+            .signatures
+            .iter()
+            .flat_map(|it| &it.operands)
+            .any(takes_address)
+            .then_some(Use::AddressOf),
+    }
+}
+
+fn role_of(context: &FunctionContext, declaration: Declaration) -> Option<Role> {
+    declaration.variable().filter(|variable| variable.specifiers.space == StateSpace::Param)?;
+    Some(match declaration {
+        Declaration::Result(_) => Role::Result,
+        Declaration::Variable(_)
+            if context.header.platform.version.is_none_or(|it| it >= PARAMETER_LISTS) =>
+        {
+            Role::ForCall
+        }
+        _ => Role::Parameter,
+    })
+}
+
+fn check(context: &FunctionContext, report: &mut Report) {
+    // What a fragment declares may be its own function's parameters.
+    if context.function.kind == FunctionKind::Fragment {
+        return;
+    }
+    for (instruction, usage) in context.body.select(|mnemonic| use_by(mnemonic.decoded.as_ref()?)) {
+        let position = usize::from(matches!(usage, Use::Load(_)));
+        let operand = match usage {
+            Use::AddressOf => instruction.operands().last(),
+            _ => instruction.operands().nth(position),
+        };
+        let Some(operand) = operand else { continue };
+        let name = match operand.kind() {
+            OperandKind::Name => operand,
+            _ => operand.parts().next().unwrap_or(operand),
+        };
+        let Some(entity) = context.names.entity(name) else { continue };
+        let role = role_of(context, entity.declaration);
+        if let Some((problem, help)) = fault(context, instruction, operand, usage, role)
+            && context.typing.signature(instruction).is_some()
+        {
+            let finding = report
+                .error(name.span(), format!("{} {problem}", context.code(name.span())))
+                .help(help);
+            if let Some(declared_at) = entity.declared_at {
+                finding.label(declared_at, "declared here");
+            }
+        }
+    }
+}
+
+/// The rest of a sentence whose subject is the variable, and what would work.
+fn fault(
+    context: &FunctionContext,
+    instruction: Instruction,
+    operand: Operand,
+    usage: Use,
+    role: Option<Role>,
+) -> Option<(&'static str, &'static str)> {
+    let in_kernel = context.function.kind == FunctionKind::Kernel;
+    // `ptxas` looks through neither an index nor a bare offset.
+    let is_direct = operand.kind() == OperandKind::Address || operand.is_plain_name();
+    let platform = context.header.platform;
+    Some(match (usage, role) {
+        (Use::Store(_), Some(Role::Parameter)) if is_direct => (
+            "is a parameter, so it cannot be written",
+            "load it into a register, or copy it to `.local` memory, and change the copy",
+        ),
+        (Use::Load(_), Some(Role::Result)) if is_direct => (
+            "is the function's result, so it cannot be read",
+            "keep the value in a register and store it before `ret`",
+        ),
+        (Use::Load(_) | Use::Store(_), Some(Role::ForCall)) if instruction.guard().is_some() => (
+            "carries a call's argument or result, so an access to it cannot be predicated",
+            "remove the predicate, or branch around the whole call",
+        ),
+        (Use::Load(Space::ParamEntry), Some(Role::ForCall)) => (
+            "belongs to a call, but `.param::entry` is for the parameters of a kernel",
+            "use `.param::func` or `.param`",
+        ),
+        (
+            Use::Load(Space::ParamFunc) | Use::Store(Space::ParamFunc),
+            None | Some(Role::Parameter),
+        ) if in_kernel => (
+            "does not belong to a call, which is all that `.param::func` can reach in a kernel",
+            "read a kernel's parameters with `.param::entry` or `.param`",
+        ),
+        (Use::AddressOf, Some(Role::ForCall)) if is_direct => (
+            "carries a call's argument or result, so it has no address",
+            "access it with `ld.param` or `st.param`",
+        ),
+        (Use::AddressOf, Some(Role::Result))
+            if platform.version.is_some_and(|it| it < ADDRESS_OF_RESULT.0)
+                || platform.target.is_some_and(|it| !it.provides(ADDRESS_OF_RESULT.1)) =>
+        {
+            (
+                "is the function's result, whose address needs `.version 6.0` and `.target sm_30` or later",
+                "write it with `st.param`",
+            )
+        }
+        _ => return None,
+    })
+}
