@@ -9,6 +9,7 @@ mod diagnostic;
 mod engine;
 mod flow;
 mod fmt;
+mod inline_asm;
 pub mod isa;
 mod lexer;
 mod lint;
@@ -21,6 +22,7 @@ mod wording;
 
 pub use diagnostic::{Finding, Fix, Label, Severity};
 pub use engine::{Checked, Fixed, Formatted, Refusal, check, fix, format, lint, parse};
+pub use engine::{InlineReport, lint_inline_asm};
 pub use fmt::{ModifierOrder, Style};
 pub use lint::{Group, Rule, Selection, UnknownRule, rules};
 pub use source::Span;

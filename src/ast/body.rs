@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::item::Item;
-use super::operand::{Node, Operand, Operands};
+use super::operand::{Marks, Node, Operand, OperandKind, Operands};
 use crate::isa::schema::Modifier;
 use crate::isa::{Decoded, Effects, Mnemonic, Op};
 use crate::lexer::{Lexer, TokenKind};
@@ -81,6 +81,12 @@ impl Body {
 
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
         (0..self.statements.len()).filter_map(|index| self.instruction(index))
+    }
+
+    /// Takes the value from each integer constant whose place is `unknown`.
+    pub fn forget_constants(&mut self, unknown: impl Fn(Span) -> bool) {
+        let integers = self.nodes.iter_mut().filter(|node| node.kind == OperandKind::Int);
+        integers.filter(|node| unknown(node.span)).for_each(|node| node.marks |= Marks::UNKNOWN);
     }
 
     /// Whether some instruction is `wanted`. It costs one call for each distinct mnemonic.

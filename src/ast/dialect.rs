@@ -11,6 +11,8 @@ pub struct Dialect {
     pub code: Span,
     /// Whether it lacks a header, so that statements may stand outside a function.
     pub fragment: bool,
+    /// Whether it is the template of an `asm` statement.
+    pub template: bool,
     /// The first line that needs the C preprocessor.
     pub preprocessed: Option<Span>,
 }
@@ -31,7 +33,7 @@ impl Dialect {
                 kind == TokenKind::HashLine && is_for_preprocessor(source, span.start as usize)
             })
         });
-        Self { code, fragment, preprocessed: preprocessed.map(|(_, span)| span) }
+        Self { code, fragment, template: false, preprocessed: preprocessed.map(|(_, span)| span) }
     }
 }
 

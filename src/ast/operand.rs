@@ -55,6 +55,8 @@ bitflags::bitflags! {
         const UNIFIED = 1 << 4;
         /// The value is in [`Body::constants`].
         const WIDE = 1 << 5;
+        /// The value depends on an `"n"` operand of an `asm` statement.
+        const UNKNOWN = 1 << 6;
     }
 }
 
@@ -122,6 +124,7 @@ impl<'a> Operand<'a> {
             data as i32 as u64
         };
         match kind {
+            _ if marks.contains(Marks::UNKNOWN) => None,
             OperandKind::Int => Some(Constant::Int(bits as i64)),
             OperandKind::Single => Some(Constant::Single(f32::from_bits(bits as u32))),
             OperandKind::Double => Some(Constant::Double(f64::from_bits(bits))),

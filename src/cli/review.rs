@@ -45,7 +45,11 @@ impl Review {
         let mut review = Self::default();
         match mode {
             _ if language == Language::Cpp => {
-                review.failure = Some("this build cannot lint inline asm".into());
+                let report =
+                    engine::lint_inline_asm(source, rules, config.asm_version, config.asm_target);
+                review.summary.add(Count::AsmChecked, report.checked);
+                review.summary.add(Count::AsmSkipped, report.skipped);
+                review.findings = report.findings;
             }
             Mode::Lint => review.findings = engine::lint(source, rules),
             Mode::Fix => {

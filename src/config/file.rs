@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::patterns::Pattern;
 use crate::fmt::{self, Style};
+use crate::isa::{Target, Version};
 use crate::lint::{self, Selection};
 
 /// The JSON schema of `ptxfmt.toml`.
@@ -98,6 +99,38 @@ pub(super) struct Lint {
     pub per_file_ignores: BTreeMap<Pattern, Rules>,
     /// Also lint the `asm` statements of the CUDA and C++ files in a folder.
     pub inline_asm: bool,
+    /// The PTX ISA version that `asm` statements must suit, such as "8.5". By default, any.
+    #[schemars(with = "String")]
+    pub asm_version: Option<AsmVersion>,
+    /// The target that `asm` statements must suit, such as "sm_90a". By default, any.
+    #[schemars(with = "String")]
+    pub asm_target: Option<AsmTarget>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct AsmVersion(pub Version);
+
+impl TryFrom<String> for AsmVersion {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let version = text.parse().ok().filter(|&it: &Version| it.exists() || it > Version::LATEST);
+        version.map(Self).ok_or_else(|| "expected a PTX ISA version such as \"8.5\"".into())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct AsmTarget(pub Target);
+
+impl TryFrom<String> for AsmTarget {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let target = text.parse().ok().filter(|it: &Target| it.since().is_some());
+        target.map(Self).ok_or_else(|| "expected a target such as \"sm_90a\"".into())
+    }
 }
 
 #[derive(Serialize, JsonSchema)]

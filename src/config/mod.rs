@@ -14,6 +14,7 @@ use patterns::Patterns;
 pub use resolver::{Resolver, absolute};
 
 use crate::fmt::Style;
+use crate::isa::{Target, Version};
 use crate::lint::Selection;
 
 /// The name of the configuration file.
@@ -26,6 +27,10 @@ pub struct Config {
     pub style: Style,
     /// Whether a walk takes CUDA and C++ sources too.
     pub inline_asm: bool,
+    /// The ISA version that `asm` statements are checked against, if any.
+    pub asm_version: Option<Version>,
+    /// The target that `asm` statements are checked against, if any.
+    pub asm_target: Option<Target>,
     exclude: Patterns,
     selection: Selection,
     per_file_ignores: Vec<(Patterns, Selection)>,
@@ -50,6 +55,8 @@ impl Config {
         Ok(Self {
             style: file.format.style(),
             inline_asm: file.lint.inline_asm,
+            asm_version: file.lint.asm_version.map(|version| version.0),
+            asm_target: file.lint.asm_target.map(|target| target.0),
             exclude: compile(&file.exclude)?,
             selection: selected.without(file.lint.ignore.selection()),
             per_file_ignores,

@@ -2,11 +2,13 @@
 
 mod fix;
 mod foreign;
+mod inline_asm;
 mod read;
 
 use std::fmt;
 
 pub use self::fix::{Fixed, fix};
+pub use self::inline_asm::{InlineReport, lint_inline_asm};
 use self::read::read;
 use crate::ast::Module;
 use crate::diagnostic::Finding;

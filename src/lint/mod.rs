@@ -1,13 +1,16 @@
 //! The rules, and what runs them.
 
+mod asm_context;
 mod context;
 mod reach;
 mod registry;
 mod rule;
 mod rules;
 mod run;
+mod run_asm;
 pub(crate) mod suppress;
 
 pub use registry::{Selection, UnknownRule, rules};
 pub use rule::{Group, Rule};
 pub(crate) use run::run;
+pub(crate) use run_asm::run_asm;

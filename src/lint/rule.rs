@@ -1,5 +1,6 @@
 //! What a rule is, and how it reports.
 
+use super::asm_context::AsmContext;
 use super::context::{FunctionContext, ModuleContext};
 use crate::diagnostic::{Finding, Severity};
 use crate::source::Span;
@@ -51,7 +52,7 @@ pub struct Rule {
     pub summary: &'static str,
     /// Why that matters and what to do, in Markdown.
     pub explanation: &'static str,
-    /// An example that it reports: a module, items without a header, or bare statements.
+    /// An example that it reports: a module, items without a header, bare statements, or C++.
     pub bad: &'static str,
     /// The same example, put right.
     pub good: &'static str,
@@ -62,6 +63,8 @@ pub(crate) enum Check {
     Module(fn(&ModuleContext, &mut Report)),
     /// It runs on each function with a body, in parallel.
     Function(fn(&FunctionContext, &mut Report)),
+    /// It runs on each `asm` statement, and reports places in the C++ source.
+    Asm(fn(&AsmContext, &mut Report)),
 }
 
 /// Takes the findings of one rule.

@@ -32,6 +32,7 @@ pub fn run(module: &Module, selection: Selection) -> Vec<Finding> {
                     check(&context, &mut Report { rule: rule.name, findings: &mut findings })
                 }
                 Check::Function(check) => function_checks.push((rule.name, check)),
+                Check::Asm(_) => {}
             }
         }
     }

@@ -21,7 +21,13 @@ fn completed(example: &str) -> String {
 }
 
 fn findings(rule: &Rule, example: &str) -> Vec<Finding> {
-    ptxfmt::lint(completed(example).as_bytes(), select("spec").union(select(rule.name)))
+    let rules = select("spec").union(select(rule.name));
+    if rule.name.starts_with("asm-") {
+        let report = ptxfmt::lint_inline_asm(example.as_bytes(), rules, None, None);
+        assert!(report.checked > 0 && report.skipped == 0, "{}", rule.name);
+        return report.findings;
+    }
+    ptxfmt::lint(completed(example).as_bytes(), rules)
 }
 
 #[test]

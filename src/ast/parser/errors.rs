@@ -161,7 +161,10 @@ impl Parser<'_, '_> {
             TokenKind::Invalid => invalid_token(self.module.source, span),
             TokenKind::End => syntax_error(
                 Span::at(self.previous.end),
-                format!("expected {wanted}, but the file ends"),
+                match self.dialect.template {
+                    true => format!("expected {wanted}, but the template ends"),
+                    false => format!("expected {wanted}, but the file ends"),
+                },
             ),
             TokenKind::Name if continues_number => {
                 let number = self.previous.to(span);

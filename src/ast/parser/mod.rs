@@ -13,7 +13,7 @@ mod top_level;
 
 use super::body::Body;
 use super::dialect::{Dialect, is_line_marker};
-use super::item::Module;
+use super::item::{Module, Prototype, Variable};
 use super::line::{Line, LineKind, LineSink, Role, Token};
 use crate::isa::MnemonicCache;
 use crate::lexer::{Lexer, TokenKind};
@@ -60,28 +60,48 @@ pub fn parse<'s>(
     span: Span,
     sink: Option<&mut dyn LineSink>,
 ) -> Module<'s> {
-    let mut parser = Parser {
-        dialect,
-        lexer: Lexer::new(source, span),
-        token: Token { span, kind: TokenKind::End, role: Role::Word },
-        previous: Span::at(span.start),
-        line: Vec::with_capacity(128),
-        line_elements: 0,
-        sink,
-        mnemonics: MnemonicCache::take(),
-        expression_depth: 0,
-        gave_up: false,
-        module: Module::new(source, dialect.preprocessed),
-        body: Body::default(),
-    };
-    parser.advance();
-    parser.end_line(LineKind::Directive);
+    let mut parser = Parser::new(source, dialect, span, sink.map(|sink| sink as _));
     parser.top_level();
     parser.mnemonics.give_back();
     parser.module
 }
 
-impl<'s> Parser<'s, '_> {
+/// Parses the template of an `asm` statement as one fragment, and says whether that is all of it.
+pub fn parse_template(source: &[u8], code: Span, parameters: Vec<Variable>) -> (Module<'_>, bool) {
+    let dialect = Dialect { code, fragment: true, template: true, preprocessed: None };
+    let mut parser = Parser::new(source, dialect, code, None);
+    parser.fragment(Prototype { parameters, ..Prototype::default() });
+    let is_read_whole = parser.at(TokenKind::End);
+    parser.mnemonics.give_back();
+    (parser.module, is_read_whole)
+}
+
+impl<'s, 'k> Parser<'s, 'k> {
+    fn new(
+        source: &'s [u8],
+        dialect: Dialect,
+        span: Span,
+        sink: Option<&'k mut dyn LineSink>,
+    ) -> Self {
+        let mut parser = Parser {
+            dialect,
+            lexer: Lexer::new(source, span),
+            token: Token { span, kind: TokenKind::End, role: Role::Word },
+            previous: Span::at(span.start),
+            line: Vec::with_capacity(128),
+            line_elements: 0,
+            sink,
+            mnemonics: MnemonicCache::take(),
+            expression_depth: 0,
+            gave_up: false,
+            module: Module::new(source, dialect.preprocessed),
+            body: Body::default(),
+        };
+        parser.advance();
+        parser.end_line(LineKind::Directive);
+        parser
+    }
+
     #[inline(always)]
     fn advance(&mut self) {
         let (kind, span) = self.lexer.next_token();

@@ -51,8 +51,12 @@ impl Parser<'_, '_> {
             );
             self.module.damaged = true;
         }
-        let body = Some(self.block(Enclosure::Bare));
-        let (name, prototype) = (Span::at(start.start), Prototype::default());
+        self.fragment(Prototype::default());
+    }
+
+    pub(super) fn fragment(&mut self, prototype: Prototype) {
+        let start = self.token.span;
+        let (name, body) = (Span::at(start.start), Some(self.block(Enclosure::Bare)));
         let function = Function {
             kind: FunctionKind::Fragment,
             linkage: None,

@@ -24,6 +24,7 @@ pub const FAMILIES: &[&[&super::Rule]] = &[
 
 /// What nearly every rule uses.
 mod prelude {
+    pub(super) use crate::lint::asm_context::AsmContext;
     pub(super) use crate::lint::context::{FunctionContext, ModuleContext};
     pub(super) use crate::lint::rule::{Check, Group, Report, Rule};
 }

@@ -1,3 +1,30 @@
-//! Rules on `asm` statements in CUDA C++.
+//! Rules on `asm` statements in CUDA C++. The name of each starts with `asm-`.
 
-pub const RULES: &[&crate::lint::Rule] = &[];
+mod address_width;
+mod constraint;
+mod early_clobber;
+mod invalid_escape;
+mod memory_use;
+mod missing_clobber;
+mod missing_operand;
+mod missing_volatile;
+mod split_carry;
+mod unescaped_percent;
+mod unscoped_name;
+mod unused_operand;
+mod written_input;
+
+pub const RULES: &[&crate::lint::Rule] = &[
+    &address_width::RULE,
+    &constraint::RULE,
+    &early_clobber::RULE,
+    &invalid_escape::RULE,
+    &missing_clobber::RULE,
+    &missing_operand::RULE,
+    &missing_volatile::RULE,
+    &split_carry::RULE,
+    &unescaped_percent::RULE,
+    &unscoped_name::RULE,
+    &unused_operand::RULE,
+    &written_input::RULE,
+];

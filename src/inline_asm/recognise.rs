@@ -1,0 +1,41 @@
+//! Tells PTX, even with a slip in it, from the assembly of other processors.
+
+use super::fragment::Fragment;
+use super::statement::Constraint;
+use crate::ast::ItemKind;
+use crate::isa::schema::Modifier;
+use crate::isa::tables::is_opcode;
+
+pub fn is_ptx(fragment: &Fragment) -> bool {
+    let (body, statement) = (fragment.body(), fragment.statement);
+    let declares = |kind: &ItemKind| matches!(kind, ItemKind::Variable(_) | ItemKind::Pragma(_));
+    if body.mnemonics.iter().any(|it| it.decoded.is_some() && it.text.contains('.'))
+        || body.items.iter().any(|item| declares(&item.kind))
+    {
+        return true;
+    }
+    if statement.clobbers_others
+        || statement.operands.iter().any(|operand| operand.constraint == Constraint::Foreign)
+    {
+        return false;
+    }
+    // `trap` and `ret` are not PTX's alone, so they count only in a template without a fault.
+    let is_valid = !body.damaged && body.mnemonics.iter().all(|it| it.decoded.is_some());
+    let has_semicolon = fragment.template.text().contains(&b';');
+    (is_valid && !body.statements.is_empty() && has_semicolon)
+        || body.mnemonics.iter().any(|it| resembles_ptx(&it.text, has_semicolon))
+}
+
+/// It takes two of three signs: an opcode, a modifier, and a `;`.
+fn resembles_ptx(mnemonic: &str, has_semicolon: bool) -> bool {
+    let Some((opcode, modifiers)) = mnemonic.split_once('.') else { return false };
+    let modifiers = || modifiers.split('.');
+    // As in `vadd.f32` and `vcvt.f32.s32` of Arm, or `add.w` and `fence.i` of RISC-V and others.
+    let is_arm_vector = opcode.starts_with('v') && opcode != "vote" && modifiers().count() <= 2;
+    if is_arm_vector || modifiers().all(|modifier| modifier.len() <= 1) {
+        return false;
+    }
+    let has_modifier = modifiers().any(|it| it.len() > 2 && Modifier::named(it).is_some());
+    let signs = [is_opcode(opcode.trim_end().as_bytes()), has_modifier, has_semicolon];
+    signs.into_iter().filter(|&sign| sign).count() >= 2
+}
