@@ -106,6 +106,11 @@ impl Scope<'_> {
             "indexed" => OperandOption::Allows(Allowed::Indexed),
             "bare" => OperandOption::Allows(Allowed::Bare),
             "of" => OperandOption::Home(self.atom(cursor)?),
+            "last" => {
+                let low = self.atom(cursor)?;
+                cursor.expect("..")?;
+                OperandOption::Last(low, self.atom(cursor)?)
+            }
             "step" => OperandOption::Step(self.sum(cursor)?),
             "bytes" => OperandOption::Bytes(self.sum(cursor)?),
             "in" => {

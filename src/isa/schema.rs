@@ -202,6 +202,8 @@ pub enum OperandOption {
     /// Inclusive ranges, as pairs of bounds.
     Within(List<(Expr, Expr)>),
     Step(Expr),
+    /// The inclusive range of a vector's last element.
+    Last(Expr, Expr),
     Select {
         patterns: List<&'static str>,
         required: bool,

@@ -43,6 +43,8 @@ pub struct Expected {
     /// The inclusive ranges that a constant must be in, if it is limited.
     pub ranges: Vec<(i64, i64)>,
     pub step: i64,
+    /// What a vector's last element must be, if it differs from the others.
+    pub last: Option<Box<Expected>>,
     pub selectors: &'static [&'static str],
     pub needs_selector: bool,
     /// The size and alignment of the access at an address.
@@ -188,7 +190,14 @@ fn choices(operand: &OperandDef, fields: &Fields) -> Vec<Expected> {
         ShapeDef::Address(space) => (Shape::Address(address_space(fields.modifier(space))), None),
         ShapeDef::Label => (Shape::Label, None),
         ShapeDef::Targets => (Shape::Targets, None),
-        ShapeDef::Opaque(ty) => (Shape::Opaque(*ty), None),
+        ShapeDef::Opaque(ty) => {
+            // Only a handle in a register is gated, so the variable is a choice of its own.
+            let either = expected(operand, Shape::Opaque(*ty), None, fields);
+            return vec![
+                either.clone(),
+                Expected { kinds: Kinds::NONE, gate: List(&[]), ..either },
+            ];
+        }
         ShapeDef::Call => (Shape::Call, None),
         ShapeDef::Tuple(parts) => {
             return lists(parts, fields)
@@ -236,6 +245,7 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
         allowed: 0,
         ranges: Vec::new(),
         step: 1,
+        last: None,
         selectors: &[],
         needs_selector: false,
         bytes: None,
@@ -262,6 +272,10 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
             OperandOption::Since(gate) => expected.gate = gate,
             OperandOption::Home(space) => {
                 expected.home = address_space(fields.modifier(&space)).named()
+            }
+            OperandOption::Last(low, high) => {
+                let ranges = vec![(fields.number(&low), fields.number(&high))];
+                expected.last = Some(Box::new(Expected { ranges, step: 1, ..expected.clone() }));
             }
             OperandOption::Step(step) => expected.step = fields.number(&step).max(1),
             OperandOption::Select { patterns, required } => {

@@ -61,7 +61,7 @@ impl<'a> Maker<'a> {
             Shape::Pair(parts) => Operand::Pair(self.operands(parts)),
             Shape::Label => word("next"),
             Shape::Targets => word("branch_table"),
-            Shape::Opaque(_) if self.one_in(3) => self.register(DataType::B64),
+            Shape::Opaque(_) if expected.kinds.has(DataType::B64) => self.register(DataType::B64),
             Shape::Opaque(ty) => word(format!("a_{}", ty.name())),
             Shape::Call => word("callee"),
         }

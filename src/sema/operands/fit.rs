@@ -261,6 +261,7 @@ impl<'m> Fitter<'m, '_> {
         let Some(entity) = self.names.entity(operand) else { return Ok(()) };
         let is_opaque =
             entity.declaration.variable().is_some_and(|variable| variable.specifiers.ty == ty);
-        require(is_opaque || entity.register_kind.meets(expected.kinds), Problem::Shape)
+        let is_handle = entity.register_kind.meets(expected.kinds);
+        require((is_opaque || is_handle) && operand.is_plain_name(), Problem::Shape)
     }
 }

@@ -65,8 +65,9 @@ impl<'m> Fitter<'m, '_> {
             return misfit(operand, Problem::OnlySinks);
         }
         let mut mistyped = None;
-        for part in operand.parts() {
-            match self.scalar(part, expected, Place::InVector) {
+        for (index, part) in operand.parts().enumerate() {
+            let last = expected.last.as_deref().filter(|_| index + 1 == expected.length());
+            match self.scalar(part, last.unwrap_or(expected), Place::InVector) {
                 Err(own) if own.problem == Problem::Type => _ = mistyped.get_or_insert(own),
                 other => other?,
             }
