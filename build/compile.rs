@@ -116,6 +116,10 @@ impl Description {
                     .into_iter()
                     .for_each(|modifier| names.definition(modifier).repeatable = true);
             }
+            "ignored" => {
+                let class = list(names.dotted(cursor)?);
+                class.iter().for_each(|&modifier| names.definition(modifier).ignored_with = class);
+            }
             "sreg" => self.special_register(cursor)?,
             _ => {
                 let Some(op) = self.ops.get_mut(self.current_op) else {

@@ -5,7 +5,7 @@ use super::schema::List;
 pub type Result<T> = std::result::Result<T, String>;
 
 const TOP_LEVEL: &[&str] =
-    &["op", "set", "gate", "type", "effect", "modifier", "repeatable", "sreg"];
+    &["op", "set", "gate", "type", "effect", "modifier", "repeatable", "ignored", "sreg"];
 const NESTED: &[&str] = &[
     "form",
     "args",

@@ -38,6 +38,7 @@ impl Names {
                 relaxed,
                 gate: List(&[]),
                 repeatable: false,
+                ignored_with: List(&[]),
             });
             Modifier(self.modifiers.len() as u16 - 1)
         })

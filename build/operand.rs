@@ -97,6 +97,10 @@ impl Scope<'_> {
             "padded" => OperandOption::Allows(Allowed::Padded),
             "scalar" => OperandOption::Allows(Allowed::Broadcast),
             "no_sreg" => OperandOption::Allows(Allowed::NoSpecial),
+            "no_offset" => OperandOption::Allows(Allowed::NoOffset),
+            "no_element" => OperandOption::Allows(Allowed::NoElement),
+            "fixed" => OperandOption::Allows(Allowed::Fixed),
+            "must_neg" => OperandOption::MustNegate,
             "since" => {
                 cursor.expect("(")?;
                 let gate = self.names.gate(cursor)?;
@@ -121,9 +125,9 @@ impl Scope<'_> {
                 }
                 OperandOption::Within(list(ranges))
             }
-            "select" | "must_select" => {
+            "select" => {
                 let patterns = cursor.take_while(|c| c != ' ' && c != ',').split('|').collect();
-                OperandOption::Select { patterns: list(patterns), required: word == "must_select" }
+                OperandOption::Select(list(patterns))
             }
             _ => return cursor.fail(format!("unknown option `{word}`")),
         })

@@ -71,6 +71,16 @@ impl<'a> Split<'a> {
     }
 }
 
+impl OpDef {
+    /// Whether `ptxas` ignores `modifier` on an instance of `form` that has no slot for it.
+    pub fn tolerates(&self, form: &Form, modifier: Modifier) -> bool {
+        let class = modifier.definition().ignored_with;
+        let mut values = self.forms.iter().flat_map(|form| form.slots.0).flat_map(|it| it.values.0);
+        form.tolerated.contains(&modifier)
+            || (!class.is_empty() && !values.any(|value| class.contains(value)))
+    }
+}
+
 /// A search for a way to put modifiers into the slots of one form.
 pub struct Placement<'a> {
     pub split: &'a Split<'a>,
@@ -107,7 +117,7 @@ impl Placement<'_> {
         if self.fields.present().any(|placed| placed == modifier) {
             modifier.definition().repeatable.then_some(Remark::Repeated(modifier))
         } else {
-            self.form.tolerated.contains(&modifier).then_some(Remark::Stray(modifier))
+            self.split.op.tolerates(self.form, modifier).then_some(Remark::Stray(modifier))
         }
     }
 

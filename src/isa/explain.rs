@@ -195,13 +195,15 @@ impl Explainer<'_> {
     }
 
     fn explain(&self) -> DecodeError {
-        let is_known = |word: &&str| {
-            Modifier::named(word).is_some_and(|modifier| {
+        let op = self.split.op;
+        let is_known = |position: usize| {
+            Modifier::named(self.split.words[position]).is_some_and(|modifier| {
                 self.slots().any(|slot| slot.values.contains(&modifier))
-                    || self.split.op.forms.iter().any(|form| form.tolerated.contains(&modifier))
+                    || (op.forms.iter().any(|form| op.tolerates(form, modifier))
+                        && self.mending(position..position + 1).is_empty())
             })
         };
-        if let Some(position) = self.split.words.iter().position(|word| !is_known(word)) {
+        if let Some(position) = (0..self.split.words.len()).find(|&position| !is_known(position)) {
             return self.foreign(position);
         }
         let modifiers = self.split.modifiers().unwrap_or_default();

@@ -8,6 +8,7 @@ mod eval;
 mod explain;
 pub(crate) mod gate;
 mod mnemonic;
+mod notation;
 pub mod op;
 pub(crate) mod schema;
 pub(crate) mod signature;

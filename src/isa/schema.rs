@@ -49,6 +49,8 @@ pub struct ModifierDef {
     pub relaxed: Kinds,
     pub gate: Gate,
     pub repeatable: bool,
+    /// Its class, if `ptxas` ignores it on the instructions that have no slot for that class.
+    pub ignored_with: List<Modifier>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -204,10 +206,8 @@ pub enum OperandOption {
     Step(Expr),
     /// The inclusive range of a vector's last element.
     Last(Expr, Expr),
-    Select {
-        patterns: List<&'static str>,
-        required: bool,
-    },
+    Select(List<&'static str>),
+    MustNegate,
     Bytes(Expr),
     /// The state space that a variable must be in.
     Home(Expr),
@@ -236,4 +236,10 @@ pub enum Allowed {
     Broadcast,
     /// Unlike in other vectors, no element may be a special register.
     NoSpecial,
+    /// Unlike elsewhere, it may not be `name+4`.
+    NoOffset,
+    /// Unlike elsewhere, it may not be `vector.x`.
+    NoElement,
+    /// Its type is the same in every form, and `ptxas` checks it more strictly.
+    Fixed,
 }

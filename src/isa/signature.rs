@@ -39,14 +39,14 @@ pub struct Expected {
     /// The type of the value, or of each element.
     pub ty: Option<Modifier>,
     pub kinds: Kinds,
-    allowed: u16,
+    allowed: u32,
     /// The inclusive ranges that a constant must be in, if it is limited.
     pub ranges: Vec<(i64, i64)>,
     pub step: i64,
     /// What a vector's last element must be, if it differs from the others.
     pub last: Option<Box<Expected>>,
     pub selectors: &'static [&'static str],
-    pub needs_selector: bool,
+    pub must_negate: bool,
     /// The size and alignment of the access at an address.
     pub bytes: Option<u32>,
     /// The state space that a variable here must be in, if there is only one.
@@ -247,7 +247,7 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
         step: 1,
         last: None,
         selectors: &[],
-        needs_selector: false,
+        must_negate: false,
         bytes: None,
         home,
         gate: List(&[]),
@@ -278,13 +278,15 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
                 expected.last = Some(Box::new(Expected { ranges, step: 1, ..expected.clone() }));
             }
             OperandOption::Step(step) => expected.step = fields.number(&step).max(1),
-            OperandOption::Select { patterns, required } => {
-                (expected.selectors, expected.needs_selector) = (patterns.0, required)
-            }
+            OperandOption::Select(patterns) => expected.selectors = patterns.0,
+            OperandOption::MustNegate => expected.must_negate = true,
             OperandOption::Bytes(bytes) => {
                 expected.bytes = fields.number(&bytes).try_into().ok().filter(|&bytes| bytes > 0)
             }
         }
+    }
+    if expected.allows(Allowed::Fixed) {
+        excluded = excluded.with(Kinds::of(DataType::F16x2));
     }
     if expected.is_written() && ty.is_some() {
         excluded = excluded.with(Kinds::CONSTANTS);

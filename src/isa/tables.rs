@@ -64,6 +64,15 @@ impl Modifier {
 }
 
 impl Kinds {
+    pub fn types(self) -> impl Iterator<Item = DataType> + Clone {
+        DataType::ALL.iter().copied().filter(move |&ty| self.has(ty))
+    }
+
+    /// The `.b` type of a width.
+    pub fn untyped(bits: u32) -> Self {
+        Self::UNTYPED.types().find(|ty| ty.bits() == bits).map_or(Self::NONE, Self::of)
+    }
+
     pub const fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
@@ -74,9 +83,5 @@ impl Kinds {
 
     pub const fn has(self, ty: DataType) -> bool {
         self.meets(Self::of(ty))
-    }
-
-    pub fn types(self) -> impl Iterator<Item = DataType> {
-        DataType::ALL.iter().copied().filter(move |&ty| self.has(ty))
     }
 }

@@ -1,15 +1,21 @@
 //! Whether one operand is what the ISA expects.
 
+use std::cell::Cell;
+
+use smallvec::SmallVec;
+
 use super::{Misfit, Problem};
-use crate::ast::{Instruction, Module, Operand, OperandKind, Variable};
-use crate::isa::schema::{Allowed, SpecialRegister};
+use crate::ast::{Instruction, Module, Operand, OperandKind};
+use crate::isa::DataType;
+use crate::isa::schema::Allowed;
 use crate::isa::signature::{Expected, Shape, Signature};
-use crate::isa::{DataType, Kinds};
 use crate::sema::names::{Declaration, Names};
 
 pub struct Fitter<'m, 'n> {
     pub module: &'m Module<'m>,
     pub names: &'n Names<'m>,
+    /// A fault in the operands last matched that `ptxas` lets pass.
+    pub tolerated: Cell<Option<Misfit<'m>>>,
 }
 
 pub type Fit<'m> = Result<(), Misfit<'m>>;
@@ -24,19 +30,18 @@ pub fn require(holds: bool, otherwise: Problem) -> Result<(), Problem> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-/// The element that `.x` or `.r` and their like select.
-fn element_index(selector: &[u8]) -> Option<u8> {
-    let [b'.', letter] = selector else { return None };
-    b"xyzwrgba".iter().position(|known| known == letter).map(|index| index as u8 % 4)
-}
+impl<'m, 'n> Fitter<'m, 'n> {
+    pub fn new(module: &'m Module<'m>, names: &'n Names<'m>) -> Self {
+        Self { module, names, tolerated: Cell::new(None) }
+    }
 
-impl<'m> Fitter<'m, '_> {
     #[inline]
     pub fn signature(
         &self,
         instruction: Instruction<'m>,
         signature: &'m Signature,
     ) -> Result<(), ()> {
+        self.tolerated.set(None);
         let mut operands = instruction.operands();
         for expected in &signature.operands {
             self.operand(operands.next().ok_or(())?, expected).map_err(drop)?;
@@ -86,6 +91,9 @@ impl<'m> Fitter<'m, '_> {
             (Shape::Tuple(parts), OperandKind::Address)
             | (Shape::Pair(parts), OperandKind::Pair) => {
                 let count = operand.parts().count();
+                if operand.parts().all(|part| part.kind() == OperandKind::Sink) {
+                    return Err(Misfit { operand, expected, problem: Problem::OnlySinks });
+                }
                 if count == parts.len() {
                     return operand
                         .parts()
@@ -124,7 +132,7 @@ impl<'m> Fitter<'m, '_> {
             .names
             .entity(operand)
             .is_some_and(|entity| entity.register_kind.meets(expected.kinds));
-        if is_fitting_register && operand.is_plain_name() && !expected.needs_selector {
+        if is_fitting_register && operand.is_plain_name() && !expected.must_negate {
             return Ok(());
         }
         let may_be_vector = place == Place::Alone
@@ -136,110 +144,21 @@ impl<'m> Fitter<'m, '_> {
             (Err(Problem::Shape), OperandKind::Name) if may_be_vector => {
                 self.vector_register(operand, expected)
             }
+            // `ptxas` drops a second result that is `_`, whatever the instruction.
+            (result, OperandKind::Pair) => {
+                match operand.parts().collect::<SmallVec<[_; 2]>>()[..] {
+                    [first, second]
+                        if second.kind() == OperandKind::Sink
+                            && first.kind() != OperandKind::Sink =>
+                    {
+                        return self.scalar(first, expected, place);
+                    }
+                    _ => result,
+                }
+            }
             (result, _) => result,
         };
         result.map_err(|problem| Misfit { operand, expected, problem })
-    }
-
-    fn value(
-        &self,
-        operand: Operand<'m>,
-        expected: &Expected,
-        place: Place,
-    ) -> Result<(), Problem> {
-        let constant = |kind| {
-            require(!expected.is_written(), Problem::NotWritable)?;
-            require(expected.kinds.meets(kind), Problem::Type)
-        };
-        match operand.kind() {
-            OperandKind::Int => {
-                constant(Kinds::INT)?;
-                require(
-                    operand.int().is_none_or(|value| expected.takes_value(value)),
-                    Problem::Value,
-                )
-            }
-            OperandKind::Single => constant(Kinds::SINGLE),
-            OperandKind::Double => constant(Kinds::DOUBLE),
-            OperandKind::Sink => require(expected.allows(Allowed::Sink), Problem::Shape),
-            OperandKind::Index if expected.allows(Allowed::Symbol) => {
-                self.element(operand).and_then(|()| self.home(operand, expected))
-            }
-            OperandKind::Name => {
-                let Some(declaration) = self.names.declaration(operand) else { return Ok(()) };
-                require(
-                    !operand.is_inverted() || expected.allows(Allowed::Inverted),
-                    Problem::Sign,
-                )?;
-                require(!operand.is_negated() || expected.allows(Allowed::Negated), Problem::Sign)?;
-                require(
-                    !expected.is_written() || operand.offset().is_none(),
-                    Problem::NotWritable,
-                )?;
-                if let Some(register) = declaration.register() {
-                    return self.register(operand, register, expected);
-                }
-                match declaration {
-                    Declaration::Special(special) => {
-                        self.special(operand, special, expected, place)
-                    }
-                    _ if operand.selector().is_some() => Err(Problem::Selector),
-                    _ if let Err(problem) = self.home(operand, expected) => Err(problem),
-                    Declaration::Function(_) => constant(Kinds::INT),
-                    _ if declaration.variable().is_none() => Err(Problem::Shape),
-                    _ if operand.offset().is_some() => constant(Kinds::INT),
-                    _ => require(
-                        expected.allows(Allowed::Symbol) && place == Place::Alone,
-                        Problem::Variable,
-                    ),
-                }
-            }
-            _ => Err(Problem::Shape),
-        }
-    }
-
-    fn register(
-        &self,
-        operand: Operand<'m>,
-        register: &Variable,
-        expected: &Expected,
-    ) -> Result<(), Problem> {
-        let (length, selector) =
-            (register.specifiers.vector, operand.selector().map(|span| self.module.text(span)));
-        match selector {
-            None if length > 1 => return Err(Problem::Shape),
-            None => require(!expected.needs_selector, Problem::MissingSelector)?,
-            Some(selector) if length > 1 => require(
-                element_index(selector).is_some_and(|index| index < length),
-                Problem::Selector,
-            )?,
-            Some(selector) => require(expected.takes_selector(&selector[1..]), Problem::Selector)?,
-        }
-        require(expected.kinds.has(register.specifiers.ty), Problem::Type)
-    }
-
-    fn special(
-        &self,
-        operand: Operand<'m>,
-        special: &SpecialRegister,
-        expected: &Expected,
-        place: Place,
-    ) -> Result<(), Problem> {
-        require(!expected.is_written() || place == Place::InVector, Problem::NotWritable)?;
-        require(
-            expected.allows(Allowed::Special)
-                || (place == Place::InVector && !expected.allows(Allowed::NoSpecial))
-                || operand.offset().is_some(),
-            Problem::Special,
-        )?;
-        match operand.selector() {
-            Some(selector) => require(
-                special.vector && element_index(self.module.text(selector)).is_some(),
-                Problem::Selector,
-            )?,
-            None => require(!special.vector, Problem::MissingSelector)?,
-        }
-        require(expected.kinds.meets(special.kinds), Problem::Type)
     }
 
     /// `array[index]`

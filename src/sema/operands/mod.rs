@@ -2,6 +2,7 @@
 
 mod address;
 mod fit;
+mod value;
 mod vector;
 
 use super::header::Header;
@@ -29,6 +30,7 @@ pub enum Problem {
     Sign,
     Selector,
     MissingSelector,
+    Offset,
     Special,
     /// It is a variable in memory, where a value is wanted.
     Variable,
@@ -47,8 +49,7 @@ pub struct Misfit<'m> {
 pub enum Mismatch<'m> {
     /// No signature has that many operands.
     Count,
-    /// With the operand's position, from 0.
-    Operand(usize, Misfit<'m>),
+    Operand(Misfit<'m>),
 }
 
 #[derive(Default)]
@@ -58,6 +59,10 @@ pub struct Typing<'m> {
     /// For each node, what its instruction does with the register that it names.
     roles: Vec<Role>,
     pub mismatches: Vec<(Instruction<'m>, Mismatch<'m>)>,
+    /// The faults that only the manual forbids.
+    pub tolerated: Vec<(Instruction<'m>, Misfit<'m>)>,
+    /// The instructions whose guard is not a predicate.
+    pub bad_guards: Vec<Instruction<'m>>,
     /// The instructions whose operands fit only a signature that the module's header rules out.
     pub gated: Vec<(Instruction<'m>, &'m Signature)>,
 }
@@ -69,9 +74,12 @@ impl<'m> Typing<'m> {
         let (chosen, roles) =
             (vec![NO_SIGNATURE; body.statements.len()], vec![Role::Read; body.nodes.len()]);
         let mut typing = Self { chosen, roles, ..Self::default() };
-        let fitter = Fitter { module, names };
+        let fitter = Fitter::new(module, names);
         for instruction in body.instructions() {
             let Some(decoded) = instruction.decoded() else { continue };
+            if instruction.guard().is_some_and(|guard| !fitter.is_predicate(guard)) {
+                typing.bad_guards.push(instruction);
+            }
             let mut fitting = decoded
                 .signatures
                 .iter()
@@ -84,6 +92,9 @@ impl<'m> Typing<'m> {
                 ));
                 continue;
             };
+            if let Some(misfit) = fitter.tolerated.get() {
+                typing.tolerated.push((instruction, misfit));
+            }
             if found.1.unmet_gate(header.platform).is_some() {
                 match fitting.find(|(_, it)| it.unmet_gate(header.platform).is_none()) {
                     Some(passing) => found = passing,
@@ -140,6 +151,17 @@ impl<'m> Typing<'m> {
     }
 }
 
+/// Whether the operands of `instruction` would suit an instruction with these signatures.
+pub fn would_fit<'m>(
+    module: &'m Module<'m>,
+    names: &Names<'m>,
+    instruction: Instruction<'m>,
+    signatures: &'m [Signature],
+) -> bool {
+    let fitter = Fitter::new(module, names);
+    signatures.iter().any(|signature| fitter.signature(instruction, signature).is_ok())
+}
+
 /// The mismatch with the signature that comes nearest.
 #[cold]
 fn nearest_mismatch<'m>(
@@ -152,23 +174,18 @@ fn nearest_mismatch<'m>(
         .iter()
         .filter(|signature| signature.operands.len() == count)
         .filter_map(|signature| {
-            let pairs = instruction.operands().zip(&signature.operands).enumerate();
+            let pairs = instruction.operands().zip(&signature.operands);
             let misfits: Vec<_> = pairs
-                .filter_map(|(at, (operand, expected))| {
-                    Some((at, fitter.operand(operand, expected).err()?))
-                })
+                .filter_map(|(operand, expected)| fitter.operand(operand, expected).err())
                 .collect();
             let weight = |misfit: &Misfit| match misfit.problem {
                 Problem::Shape => 4,
                 Problem::Length(_) => 3,
                 _ => 2,
             };
-            Some((
-                misfits.iter().map(|(_, misfit)| weight(misfit)).sum::<usize>(),
-                *misfits.first()?,
-            ))
+            Some((misfits.iter().map(weight).sum::<usize>(), *misfits.first()?))
         });
     candidates
         .min_by_key(|candidate| candidate.0)
-        .map_or(Mismatch::Count, |(_, (at, misfit))| Mismatch::Operand(at, misfit))
+        .map_or(Mismatch::Count, |(_, misfit)| Mismatch::Operand(misfit))
 }

@@ -34,11 +34,6 @@ impl Element<'_> {
     }
 }
 
-fn untyped(bits: u32) -> Kinds {
-    let mut types = DataType::ALL.iter().filter(|&&ty| Kinds::UNTYPED.has(ty));
-    types.find(|ty| ty.bits() == bits).map_or(Kinds::NONE, |&ty| Kinds::of(ty))
-}
-
 impl<'m> Fitter<'m, '_> {
     pub(super) fn vector(&self, operand: Operand<'m>, expected: &'m Expected) -> Fit<'m> {
         let (mut count, mut kinds, mut is_plain) = (0, Kinds::NONE, true);
@@ -89,7 +84,7 @@ impl<'m> Fitter<'m, '_> {
                 && !matches!(expected.shape, Shape::Fragment(_))
                 && wanted.is_some_and(|ty| Kinds::FLOATS.has(ty) && ty.bits() == bits)
         } else {
-            register.is_some() && expected.kinds.meets(untyped(bits))
+            register.is_some() && expected.kinds.meets(Kinds::untyped(bits))
         };
         if fits { Ok(()) } else { Err(mistyped) }
     }

@@ -22,7 +22,7 @@ and with it `.global`, `.shared` and `.local` variables. Only `.local` memory ha
 
 fn check(context: &FunctionContext, report: &mut Report) {
     for (instruction, mismatch) in &context.typing.mismatches {
-        if let Mismatch::Operand(_, misfit @ Misfit { problem: Problem::Address(fault), .. }) =
+        if let Mismatch::Operand(misfit @ Misfit { problem: Problem::Address(fault), .. }) =
             mismatch
         {
             explain(context, *instruction, misfit, *fault, report);

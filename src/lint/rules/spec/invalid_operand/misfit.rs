@@ -1,0 +1,284 @@
+//! Says why an operand does not fit, and what would.
+
+use super::nouns;
+use crate::ast::{Instruction, Operand, OperandKind};
+use crate::diagnostic::Severity;
+use crate::isa::schema::Allowed;
+use crate::isa::signature::{Expected, Shape};
+use crate::isa::{DataType, StateSpace};
+use crate::lint::rules::prelude::*;
+use crate::sema::Declaration;
+use crate::sema::operands::{Misfit, Problem};
+use crate::wording::{code, counted, either};
+
+pub struct Fault<'c, 'm> {
+    pub context: &'c FunctionContext<'m>,
+    pub instruction: Instruction<'m>,
+    pub operand: Operand<'m>,
+    pub expected: &'m Expected,
+    problem: Problem,
+    is_element: bool,
+    /// The operand's text, in backticks.
+    pub text: String,
+    /// "operand 2 of `add.s64`"
+    pub place: String,
+}
+
+pub struct Wording {
+    message: String,
+    help: Option<String>,
+    /// What the operand was probably meant to be.
+    replacement: Option<String>,
+}
+
+impl Wording {
+    pub fn new(message: String) -> Self {
+        Self { message, help: None, replacement: None }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn write(self, replacement: String) -> Self {
+        let help = Some(format!("write {}", code(&replacement)));
+        Self { help, replacement: Some(replacement), ..self }
+    }
+}
+
+impl<'c, 'm> Fault<'c, 'm> {
+    pub fn new(
+        context: &'c FunctionContext<'m>,
+        instruction: Instruction<'m>,
+        Misfit { operand, expected, problem }: Misfit<'m>,
+    ) -> Self {
+        let before = instruction.operands().take_while(|outer| outer.index <= operand.index);
+        let (position, outer) = before.enumerate().last().unwrap_or((0, operand));
+        let whole = format!("operand {} of {}", position + 1, nouns::instruction(instruction));
+        let holds_it = |part: Operand| {
+            part.kind() == OperandKind::Vector && part.parts().any(|it| it.index == operand.index)
+        };
+        let is_element = outer.descendants().any(holds_it);
+        let place = if is_element {
+            format!("each element of {whole}")
+        } else if outer.index == operand.index || outer.parts().count() == 1 {
+            whole
+        } else {
+            format!("`{}` in {whole}", expected.name)
+        };
+        let text = context.code(operand.full_span());
+        Self { context, instruction, operand, expected, problem, is_element, text, place }
+    }
+
+    pub fn report(&self, report: &mut Report, severity: Severity) {
+        let Wording { message, help, replacement } = self.wording();
+        let span = match (self.problem, self.operand.selector()) {
+            (Problem::Selector, Some(selector)) => selector,
+            _ => self.operand.full_span(),
+        };
+        let finding = report.add(severity, span, message);
+        finding.help = help;
+        if let Some(replacement) = replacement {
+            finding.likely_fix(span, replacement);
+        }
+        match self.problem {
+            Problem::MixedElements(other) => _ = finding.label(other, "the element before it"),
+            Problem::Sign | Problem::Offset => return,
+            _ => {}
+        }
+        let array = self.operand.parts().next().filter(|_| self.problem == Problem::NotAnArray);
+        nouns::label_declaration(self.context, finding, array.unwrap_or(self.operand));
+    }
+
+    pub fn declaration(&self) -> Option<Declaration<'m>> {
+        self.context.names.declaration(self.operand)
+    }
+
+    pub fn source(&self) -> String {
+        String::from_utf8_lossy(self.context.text(self.operand.full_span())).into_owned()
+    }
+
+    /// "`x` is a label, but operand 2 of `add.s32` must be `wanted`"
+    pub fn must_be(&self, wanted: &str) -> Wording {
+        let Self { text, place, .. } = self;
+        let actual = nouns::actual(self.context, self.operand);
+        Wording::new(format!("{text} is {actual}, but {place} must be {wanted}"))
+    }
+
+    fn wording(&self) -> Wording {
+        let Self { text, place, .. } = self;
+        match self.problem {
+            Problem::Shape | Problem::Address(_) => self.shape(),
+            Problem::Type => self.mistyped(),
+            Problem::Length(length) => self.length(length),
+            Problem::MixedElements(other) => Wording::new(format!(
+                "{text} is {}, which cannot be in one vector with {}",
+                nouns::actual(self.context, self.operand),
+                self.context.code(other)
+            ))
+            .help("the elements of a vector have one width, and are not both integers and floats"),
+            Problem::OnlySinks => Wording::new(format!("{place} discards every result"))
+                .help("replace at least one `_` with a register"),
+            Problem::Value => self.value(),
+            Problem::NotWritable => self.not_writable(),
+            Problem::Sign => self.sign(),
+            Problem::Selector => self.selector(),
+            Problem::MissingSelector => {
+                Wording::new(format!("{text} has several components, but {place} takes one"))
+                    .help(format!("select one, as in `{}.x`", self.source()))
+            }
+            Problem::Offset => Wording::new(format!("{place} cannot have an offset"))
+                .help("compute the sum with `add` first"),
+            Problem::Special => {
+                Wording::new(format!("the special register {text} cannot be {place}"))
+                    .help("copy it to a register with `mov` first")
+            }
+            Problem::Variable => self.variable(),
+            Problem::NotAnArray => {
+                let name = self.operand.parts().next().unwrap_or(self.operand).span();
+                Wording::new(format!("{} is not an array", self.context.code(name)))
+                    .help("an address with an offset is written `[base+4]`")
+            }
+        }
+    }
+
+    fn shape(&self) -> Wording {
+        let Self { expected, operand, place, .. } = self;
+        let is_element = self.is_element;
+        let is_vector = matches!(expected.shape, Shape::Vector(_) | Shape::Fragment(_));
+        let register = self.declaration().and_then(Declaration::register);
+        let is_vector_register = register.is_some_and(|it| it.specifiers.vector > 1);
+        let wanted = if is_element { nouns::value(expected) } else { nouns::expected(expected) };
+        let wording = self.must_be(&wanted);
+        let has_storage = self.declaration().and_then(Declaration::variable).is_some();
+        match (&expected.shape, operand.kind()) {
+            (_, OperandKind::Sink) if expected.is_written() => {
+                Wording::new(format!("{place} cannot be discarded with `_`"))
+                    .help("write the result to a spare register")
+            }
+            (Shape::Address(_), OperandKind::Name) if has_storage && !is_vector_register => {
+                wording.write(format!("[{}]", self.source()))
+            }
+            (Shape::Address(_), OperandKind::Address) => Wording::new(format!(
+                "{place} is one address, but {} has {}",
+                self.text,
+                counted(operand.parts().count(), "part")
+            ))
+            .help("an address with an offset is written `[base+4]`"),
+            (Shape::Scalar, OperandKind::Vector)
+                if let [only] = operand.parts().collect::<Vec<_>>()[..] =>
+            {
+                wording.write(String::from_utf8_lossy(self.context.text(only.full_span())).into())
+            }
+            (Shape::Scalar, OperandKind::Address) if expected.is_written() => {
+                wording.help("write the result to a register, and store that with `st`")
+            }
+            (Shape::Scalar, OperandKind::Address | OperandKind::Index) => {
+                wording.help("load the value into a register with `ld` first")
+            }
+            (_, OperandKind::Name) if is_vector_register && (is_element || !is_vector) => {
+                wording.help(format!("select one element, as in `{}.x`", self.source()))
+            }
+            (_, OperandKind::Name) if is_vector && expected.length() == 1 && register.is_some() => {
+                wording.write(format!("{{{}}}", self.source()))
+            }
+            _ => wording,
+        }
+    }
+
+    fn length(&self, length: usize) -> Wording {
+        let Self { expected, place, .. } = self;
+        if matches!(expected.shape, Shape::Tuple(_) | Shape::Pair(_)) {
+            let parts = counted(length, "part");
+            return Wording::new(format!("{place} has {parts}, but must be `{expected}`"));
+        }
+        let padded = (1..=4).filter(|&it| it > expected.length() && expected.takes_length(it));
+        let lengths = either([expected.length()].into_iter().chain(padded));
+        Wording::new(format!("{place} has {}, but needs {lengths}", counted(length, "element")))
+    }
+
+    fn value(&self) -> Wording {
+        let Self { expected, place, text, .. } = self;
+        let ranges = either(expected.ranges.iter().map(|&(low, high)| match high.abs_diff(low) {
+            0 => low.to_string(),
+            1 => format!("{low} or {high}"),
+            _ => format!("from {low} to {high}"),
+        }));
+        let wanted = match expected.step {
+            1 => ranges,
+            step => format!("a multiple of {step} {ranges}"),
+        };
+        Wording::new(format!("{place} must be {}, not {text}", wanted.trim_end()))
+    }
+
+    fn not_writable(&self) -> Wording {
+        let Self { place, text, .. } = self;
+        let what = match self.declaration() {
+            Some(Declaration::Special(_)) => "read-only".to_owned(),
+            _ if self.operand.offset().is_some() => "a sum".to_owned(),
+            _ => nouns::actual(self.context, self.operand),
+        };
+        Wording::new(format!("{text} is {what}, but {place} receives the result"))
+            .help("the destination comes first, and is a register declared with `.reg`")
+    }
+
+    fn sign(&self) -> Wording {
+        let place = &self.place;
+        let is_predicate = self.expected.kinds.has(DataType::Pred);
+        let (sign, help) = match (self.operand.is_inverted(), self.expected.is_written()) {
+            (true, true) => ("inverted with `!`", "invert the result with `not` afterwards"),
+            (false, true) => ("negated", "negate the result with `neg` afterwards"),
+            (true, false) if is_predicate => {
+                ("inverted with `!`", "invert it with `not.pred` first")
+            }
+            (true, false) => ("inverted with `!`", "`not` inverts the bits, and `cnot` is C's `!`"),
+            (false, false) if is_predicate => ("negated", "a predicate is inverted with `!`"),
+            (false, false) => ("negated", "negate it with `neg` first"),
+        };
+        Wording::new(format!("{place} cannot be {sign} here")).help(help)
+    }
+
+    fn selector(&self) -> Wording {
+        let Self { context, expected, operand, place, .. } = self;
+        let name = context.code(operand.span());
+        let selector = context.code(operand.selector().unwrap_or(operand.span()));
+        let length = match self.declaration() {
+            Some(Declaration::Special(special)) if special.vector => 4,
+            other => other.and_then(Declaration::register).map_or(1, |it| it.specifiers.vector),
+        };
+        let takes_element = expected.selectors.is_empty() && !expected.allows(Allowed::NoElement);
+        if length > 1 && !takes_element {
+            Wording::new(format!("{place} cannot be an element of a vector register"))
+                .help("copy it to a register of its own with `mov` first")
+        } else if length > 1 {
+            let elements = ["`.x`", "`.y`", "`.z`", "`.w`"].into_iter().take(length.into());
+            Wording::new(format!("{name} has no element {selector}"))
+                .help(format!("select {}", either(elements)))
+        } else if expected.selectors.is_empty() {
+            Wording::new(format!("{name} is not a vector, and {place} takes no {selector}"))
+        } else {
+            let patterns = expected.selectors.iter().map(|pattern| format!("`.{pattern}`"));
+            Wording::new(format!("{selector} is not a selector of {place}"))
+                .help(format!("it takes {}", either(patterns)))
+        }
+    }
+
+    fn variable(&self) -> Wording {
+        let wording = self.must_be(&nouns::value(self.expected));
+        let variable = self.declaration().and_then(Declaration::variable);
+        match variable.filter(|it| !it.specifiers.ty.is_opaque()) {
+            None => wording,
+            Some(it) if self.expected.is_written() && it.specifiers.space == StateSpace::Const => {
+                wording
+            }
+            Some(it) if self.expected.is_written() => wording.help(format!(
+                "write the result to a register, and store that with `st{}`",
+                it.specifiers.space
+            )),
+            Some(it) => wording.help(format!(
+                "load its value with `ld{}`, or take its address with `mov.u64`",
+                it.specifiers.space
+            )),
+        }
+    }
+}

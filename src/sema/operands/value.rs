@@ -1,0 +1,181 @@
+//! Whether a single register, constant or name is what the ISA expects.
+
+use super::fit::{Fitter, Place, require};
+use super::{Misfit, Problem};
+use crate::ast::{Operand, OperandKind, Variable};
+use crate::isa::schema::{Allowed, SpecialRegister};
+use crate::isa::signature::Expected;
+use crate::isa::{DataType, Kinds};
+use crate::sema::names::Declaration;
+
+/// The element that `.x` or `.r` and their like select.
+fn element_index(selector: &[u8]) -> Option<u8> {
+    let [b'.', letter] = selector else { return None };
+    b"xyzwrgba".iter().position(|known| known == letter).map(|index| index as u8 % 4)
+}
+
+fn constant(expected: &Expected, kind: Kinds) -> Result<(), Problem> {
+    require(!expected.is_written(), Problem::NotWritable)?;
+    require(expected.kinds.meets(kind), Problem::Type)
+}
+
+impl<'m> Fitter<'m, '_> {
+    /// An undeclared name passes, here as everywhere: it has its own finding.
+    #[inline]
+    pub(super) fn is_predicate(&self, guard: Operand<'m>) -> bool {
+        self.names.entity(guard).is_none_or(|entity| {
+            entity.register_kind.has(DataType::Pred)
+                || matches!(entity.declaration, Declaration::Special(it) if it.ty == DataType::Pred)
+        })
+    }
+
+    pub(super) fn value(
+        &self,
+        operand: Operand<'m>,
+        expected: &'m Expected,
+        place: Place,
+    ) -> Result<(), Problem> {
+        require(!expected.must_negate || operand.is_negated(), Problem::Sign)?;
+        match operand.kind() {
+            OperandKind::Int => {
+                constant(expected, Kinds::INT)?;
+                require(operand.int().is_none_or(|it| expected.takes_value(it)), Problem::Value)
+            }
+            OperandKind::Single => constant(expected, Kinds::SINGLE),
+            OperandKind::Double => constant(expected, Kinds::DOUBLE),
+            OperandKind::Sink => require(expected.allows(Allowed::Sink), Problem::Shape),
+            OperandKind::Index if expected.allows(Allowed::Symbol) => {
+                self.element(operand).and_then(|()| self.home(operand, expected))
+            }
+            OperandKind::Name => self.name(operand, expected, place),
+            _ => Err(Problem::Shape),
+        }
+    }
+
+    fn name(
+        &self,
+        operand: Operand<'m>,
+        expected: &'m Expected,
+        place: Place,
+    ) -> Result<(), Problem> {
+        let Some(declaration) = self.names.declaration(operand) else { return Ok(()) };
+        let may_negate = expected.allows(Allowed::Negated) || expected.must_negate;
+        require(!operand.is_inverted() || expected.allows(Allowed::Inverted), Problem::Sign)?;
+        require(!operand.is_negated() || may_negate, Problem::Sign)?;
+        if operand.offset().is_some() {
+            require(!expected.is_written(), Problem::NotWritable)?;
+            let takes_offset = expected.selectors.is_empty() && !expected.allows(Allowed::NoOffset);
+            require(takes_offset, Problem::Offset)?;
+        }
+        if let Some(register) = declaration.register() {
+            return self.register(operand, register, expected);
+        }
+        let variable = match declaration {
+            Declaration::Special(special) => {
+                return self.special(operand, special, expected, place);
+            }
+            _ if operand.selector().is_some() => return Err(Problem::Selector),
+            _ if let Err(problem) = self.home(operand, expected) => return Err(problem),
+            Declaration::Function(_) => return self.function(operand, expected),
+            _ => declaration.variable().ok_or(Problem::Shape)?,
+        };
+        if operand.offset().is_some() {
+            require(!expected.kinds.has(DataType::Pred), Problem::Variable)?;
+            return constant(expected, Kinds::INT);
+        }
+        require(expected.allows(Allowed::Symbol) && place == Place::Alone, Problem::Variable)?;
+        require(
+            !variable.specifiers.ty.is_opaque() || expected.kinds.has(DataType::U64),
+            Problem::Type,
+        )
+    }
+
+    /// A function's name stands for its address, which `ptxas` even takes for a float.
+    fn function(&self, operand: Operand<'m>, expected: &'m Expected) -> Result<(), Problem> {
+        require(!expected.is_written(), Problem::NotWritable)?;
+        require(!expected.allows(Allowed::Fixed), Problem::Shape)?;
+        let takes_integers = expected.ty.is_none_or(|ty| ty.definition().takes.meets(Kinds::INT));
+        if takes_integers {
+            return require(expected.kinds.meets(Kinds::INT), Problem::Shape);
+        }
+        self.tolerate(operand, expected, Problem::Shape)
+    }
+
+    fn register(
+        &self,
+        operand: Operand<'m>,
+        register: &Variable,
+        expected: &'m Expected,
+    ) -> Result<(), Problem> {
+        let length = register.specifiers.vector;
+        match operand.selector().map(|span| self.module.text(span)) {
+            None => require(length == 1, Problem::Shape)?,
+            Some(selector) if length > 1 => {
+                let takes_element =
+                    expected.selectors.is_empty() && !expected.allows(Allowed::NoElement);
+                let index = element_index(selector).filter(|_| takes_element);
+                if index.ok_or(Problem::Selector)? >= length {
+                    self.tolerate(operand, expected, Problem::Selector)?;
+                }
+            }
+            Some(selector) => require(expected.takes_selector(&selector[1..]), Problem::Selector)?,
+        }
+        self.typed(operand, Kinds::of(register.specifiers.ty), expected)
+    }
+
+    fn special(
+        &self,
+        operand: Operand<'m>,
+        special: &SpecialRegister,
+        expected: &'m Expected,
+        place: Place,
+    ) -> Result<(), Problem> {
+        if expected.is_written() {
+            require(place == Place::InVector, Problem::NotWritable)?;
+            self.tolerate(operand, expected, Problem::NotWritable)?;
+        }
+        require(
+            expected.allows(Allowed::Special)
+                || (place == Place::InVector && !expected.allows(Allowed::NoSpecial))
+                || operand.offset().is_some(),
+            Problem::Special,
+        )?;
+        match operand.selector() {
+            Some(selector) => require(
+                special.vector && element_index(self.module.text(selector)).is_some(),
+                Problem::Selector,
+            )?,
+            None => require(!special.vector, Problem::MissingSelector)?,
+        }
+        let is_untyped = operand.offset().is_some() && special.ty != DataType::Pred;
+        let untyped = if is_untyped { Kinds::untyped(special.ty.bits()) } else { Kinds::NONE };
+        self.typed(operand, special.kinds.with(untyped), expected)
+    }
+
+    /// With an offset, `ptxas` checks the class of a register's type but not its width.
+    fn typed(
+        &self,
+        operand: Operand<'m>,
+        own: Kinds,
+        expected: &'m Expected,
+    ) -> Result<(), Problem> {
+        if expected.kinds.meets(own) {
+            return Ok(());
+        }
+        require(operand.offset().is_some() && !expected.allows(Allowed::Fixed), Problem::Type)?;
+        let classes = [Kinds::UNTYPED, Kinds::INTEGERS, Kinds::FLOATS];
+        let is_alike = classes.into_iter().any(|it| own.meets(it) && expected.kinds.meets(it));
+        require(is_alike, Problem::Type)?;
+        self.tolerate(operand, expected, Problem::Type)
+    }
+
+    fn tolerate(
+        &self,
+        operand: Operand<'m>,
+        expected: &'m Expected,
+        problem: Problem,
+    ) -> Result<(), Problem> {
+        self.tolerated.set(Some(Misfit { operand, expected, problem }));
+        Ok(())
+    }
+}
