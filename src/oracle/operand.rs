@@ -89,10 +89,10 @@ impl<'a> Maker<'a> {
             word("_")
         } else if uses(Allowed::Inverted) {
             word(format!("!{register}"))
-        } else if uses(Allowed::Negated) {
+        } else if expected.must_negate || uses(Allowed::Negated) {
             word(format!("-{register}"))
         } else if let Some(pattern) = self.dice.choice(expected.selectors)
-            && (expected.needs_selector || self.dice.bool())
+            && self.dice.bool()
         {
             word(format!("{register}.{}", self.matching(pattern)))
         } else {
