@@ -46,6 +46,13 @@ pub struct Misfit<'m> {
     pub problem: Problem,
 }
 
+impl Misfit<'_> {
+    /// Which operand of `instruction` the fault is in, from 0.
+    pub fn position(&self, instruction: Instruction) -> usize {
+        instruction.operands().skip(1).take_while(|next| next.index <= self.operand.index).count()
+    }
+}
+
 pub enum Mismatch<'m> {
     /// No signature has that many operands.
     Count,

@@ -38,11 +38,18 @@ fn spelling(context: &AsmContext, report: &mut Report) {
 
 fn types(context: &AsmContext, report: &mut Report) {
     for (instruction, mismatch) in &context.typing.mismatches {
-        if let Mismatch::Operand(position, misfit) = mismatch
+        if let Mismatch::Operand(misfit) = mismatch
             && matches!(misfit.problem, Problem::Type | Problem::NotWritable)
             && let Some(operand) = context.operand_at(misfit.operand.span())
         {
-            misfitting(context, report, *instruction, *position, misfit, operand);
+            misfitting(
+                context,
+                report,
+                *instruction,
+                misfit.position(*instruction),
+                misfit,
+                operand,
+            );
         }
     }
 }

@@ -50,10 +50,11 @@ impl<'c, 'm> Fault<'c, 'm> {
     pub fn new(
         context: &'c FunctionContext<'m>,
         instruction: Instruction<'m>,
-        Misfit { operand, expected, problem }: Misfit<'m>,
+        misfit: Misfit<'m>,
     ) -> Self {
-        let before = instruction.operands().take_while(|outer| outer.index <= operand.index);
-        let (position, outer) = before.enumerate().last().unwrap_or((0, operand));
+        let Misfit { operand, expected, problem } = misfit;
+        let position = misfit.position(instruction);
+        let outer = instruction.operands().nth(position).unwrap_or(operand);
         let whole = format!("operand {} of {}", position + 1, nouns::instruction(instruction));
         let holds_it = |part: Operand| {
             part.kind() == OperandKind::Vector && part.parts().any(|it| it.index == operand.index)
