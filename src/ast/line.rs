@@ -1,7 +1,7 @@
 //! The tokens of each statement, as the parser hands them on. They are never all kept at once.
 
 use crate::isa::Mnemonic;
-use crate::lexer::TokenKind;
+use crate::lexer::{Gap, TokenKind};
 use crate::source::Span;
 
 #[derive(Clone, Copy)]
@@ -9,6 +9,8 @@ pub struct Token {
     pub span: Span,
     pub kind: TokenKind,
     pub role: Role,
+    /// What stands before it. It is [`Gap::OTHER`] for free text, which needs a closer look anyway.
+    pub gap: Gap,
 }
 
 /// How a token relates to the one before it.

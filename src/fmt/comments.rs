@@ -29,12 +29,12 @@ impl Printer<'_> {
     /// ends its line.
     pub(super) fn comment(&mut self, comment: &Token, indent: Indent, aligned: bool) {
         let start = comment.span.start;
-        let starts_line = self.tail == Tail::Nothing || self.out.breaks(start) > 0;
+        let starts_line = self.tail == Tail::Nothing || self.out.breaks(comment) > 0;
         let mut trailing = None;
         match self.tail {
             _ if comment.kind == TokenKind::HashLine => self.before_hash_line(comment, starts_line),
             _ if starts_line => {
-                trailing = self.continued(start, indent).map(|under| (start, under));
+                trailing = self.continued(comment, indent).map(|under| (start, under));
                 self.start_line(comment, trailing.map_or(indent, |(_, under)| under));
             }
             Tail::Code | Tail::Brace => {
@@ -43,10 +43,10 @@ impl Printer<'_> {
                     && (aligned || comment.kind == TokenKind::LineComment);
                 let column =
                     self.out.width_of(Indent::levels(self.depth)) + self.style.comment_column;
-                self.out.pad(start, if is_aligned { column } else { 0 });
+                self.out.pad(comment, if is_aligned { column } else { 0 });
                 trailing = Some((start, self.out.hanging()));
             }
-            _ => self.out.spaces(start, 1),
+            _ => self.out.spaces(comment, 1),
         }
         self.out.token(comment);
         self.trailing = trailing;
@@ -65,7 +65,7 @@ impl Printer<'_> {
     /// It keeps its indentation, and it must not become the first of its line.
     fn before_hash_line(&mut self, line: &Token, starts_line: bool) {
         if !starts_line {
-            return self.out.spaces(line.span.start, 1);
+            return self.out.spaces(line, 1);
         }
         let gap = self.out.gap(line.span.start);
         let indentation = gap.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
@@ -75,10 +75,10 @@ impl Printer<'_> {
         self.out.keep(line.span.start);
     }
 
-    /// Where the comment at `start` goes, if it continues a trailing comment.
-    fn continued(&self, start: u32, own_indent: Indent) -> Option<Indent> {
-        let (above, under) = self.trailing?;
-        if self.out.breaks(start) != 1 || self.out.has_new_line(start, 1, own_indent) {
+    /// Where `comment` goes, if it continues a trailing comment.
+    fn continued(&self, comment: &Token, own_indent: Indent) -> Option<Indent> {
+        let ((above, under), start) = (self.trailing?, comment.span.start);
+        if self.out.breaks(comment) != 1 || self.out.has_new_line(start, 1, own_indent) {
             return None;
         }
         let (line_above, column) =

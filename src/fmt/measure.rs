@@ -1,16 +1,22 @@
 //! How wide tokens are on one line.
 
 use crate::ast::line::{Role, Token};
-use crate::lexer::TokenKind;
+use crate::lexer::{Gap, TokenKind};
 
 /// The spaces before `token` when it shares a line with `previous`.
-#[inline]
+#[inline(always)]
 pub fn spacing(previous: &Token, token: &Token) -> usize {
+    let is_attached = (token.role == Role::Attached) | (previous.kind == TokenKind::OpenBrace);
+    let stays_attached = token.role == Role::Modifier && previous.span.end == token.span.start;
+    usize::from(!is_attached && !stays_attached)
+}
+
+/// The gap that `token` has if it is already in place on the line of `previous`.
+#[inline(always)]
+pub fn flat_gap(previous: &Token, token: &Token) -> Gap {
     match token.role {
-        Role::Attached => 0,
-        Role::Element => usize::from(previous.kind != TokenKind::OpenBrace),
-        Role::Modifier => usize::from(previous.span.end != token.span.start),
-        _ => 1,
+        Role::Modifier | Role::Parameter | Role::Clause => Gap::NEVER,
+        _ => Gap::new(0, spacing(previous, token)).unwrap_or(Gap::NEVER),
     }
 }
 
@@ -50,18 +56,22 @@ pub fn item(tokens: &[Token], limit: usize) -> (usize, usize) {
 
 /// The elements in a row of the list whose elements start `tokens`: `most`, halved until any row
 /// fits in `room`. A list of lists has one a row.
-pub fn row_length(mut tokens: &[Token], most: usize, room: usize) -> usize {
-    let mut widest = 0;
-    while let Some(first) = tokens
-        .iter()
-        .find(|token| !token.kind.is_trivia())
-        .filter(|first| first.role == Role::Element)
-    {
-        let (length, width) = item(tokens, room);
-        if first.kind == TokenKind::OpenBrace || width > room {
-            return 1;
+pub fn row_length(tokens: &[Token], most: usize, room: usize) -> usize {
+    let (mut widest, mut width) = (0, 0);
+    for token in tokens {
+        match token.kind {
+            TokenKind::OpenBrace => return 1,
+            TokenKind::CloseBrace => break,
+            kind if kind.is_trivia() => continue,
+            _ => {}
         }
-        (widest, tokens) = (widest.max(width), &tokens[length..]);
+        let before = if token.role == Role::Element {
+            0
+        } else {
+            width + usize::from(token.role == Role::Word)
+        };
+        width = before + (token.span.end - token.span.start) as usize;
+        widest = widest.max(width);
     }
     let mut length = most;
     while length > 1 && length * (widest + 1) - 1 > room {

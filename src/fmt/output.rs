@@ -87,6 +87,8 @@ pub struct Output<'s> {
     ending: &'static [u8],
     indent_width: usize,
     use_tabs: bool,
+    /// Whether lines start with what a token's gap can count.
+    has_plain_gaps: bool,
 }
 
 impl<'s> Output<'s> {
@@ -110,6 +112,7 @@ impl<'s> Output<'s> {
             ending: ending.0,
             indent_width: style.indent_width,
             use_tabs: style.use_tabs,
+            has_plain_gaps: !style.use_tabs && ending.0 == b"\n",
         }
     }
 
@@ -144,8 +147,10 @@ impl<'s> Output<'s> {
 
     /// The line breaks before `next`, counted up to two.
     #[inline]
-    pub fn breaks(&self, next: u32) -> usize {
-        self.gap(next).iter().filter(|&&byte| byte == b'\n').take(2).count()
+    pub fn breaks(&self, next: &Token) -> usize {
+        let count =
+            || self.gap(next.span.start).iter().filter(|&&byte| byte == b'\n').take(2).count();
+        next.gap.breaks().map_or_else(count, |breaks| breaks.min(2))
     }
 
     #[inline]
@@ -169,9 +174,18 @@ impl<'s> Output<'s> {
         }
     }
 
-    /// Puts `count` spaces before the offset `next`.
-    #[inline]
-    pub fn spaces(&mut self, next: u32, count: usize) {
+    /// Puts `count` spaces before `next`.
+    #[inline(always)]
+    pub fn spaces(&mut self, next: &Token, count: usize) {
+        if next.gap.is(0, count) {
+            (self.cursor, self.column) = (next.span.start as usize, self.column + count);
+        } else {
+            self.respace(next.span.start, count);
+        }
+    }
+
+    #[inline(never)]
+    fn respace(&mut self, next: u32, count: usize) {
         let gap = self.gap(next);
         if gap.len() != count || !is_all(gap, b' ') {
             if self.is_verbatim() {
@@ -185,7 +199,7 @@ impl<'s> Output<'s> {
 
     /// Puts spaces up to `column`, and at least one.
     #[inline]
-    pub fn pad(&mut self, next: u32, column: usize) {
+    pub fn pad(&mut self, next: &Token, column: usize) {
         self.spaces(next, column.saturating_sub(self.column).max(1));
     }
 
@@ -205,9 +219,19 @@ impl<'s> Output<'s> {
             && is_all(&gap[endings + tabs..], b' ')
     }
 
-    /// Puts line breaks and indentation before the offset `next`.
-    #[inline]
-    pub fn new_line(&mut self, next: u32, breaks: usize, indent: Indent) {
+    /// Puts line breaks and indentation before `next`.
+    #[inline(always)]
+    pub fn new_line(&mut self, next: &Token, breaks: usize, indent: Indent) {
+        let column = self.width_of(indent);
+        if self.has_plain_gaps && next.gap.is(breaks, column) {
+            (self.cursor, self.column, self.indent) = (next.span.start as usize, column, indent);
+        } else {
+            self.new_line_at(next.span.start, breaks, indent);
+        }
+    }
+
+    #[inline(never)]
+    pub fn new_line_at(&mut self, next: u32, breaks: usize, indent: Indent) {
         self.indent = indent;
         if !self.has_new_line(next, breaks, indent) {
             if self.is_verbatim() {
@@ -240,19 +264,27 @@ impl<'s> Output<'s> {
         self.cursor = end as usize;
     }
 
+    /// Takes the source up to `end`, which is ASCII on one line.
+    #[inline(always)]
+    pub fn pass(&mut self, end: u32) {
+        self.column += end as usize - self.cursor;
+        self.cursor = end as usize;
+    }
+
     /// Takes the token at the cursor.
-    #[inline]
+    #[inline(always)]
     pub fn token(&mut self, token: &Token) {
-        use TokenKind::*;
-        match token.kind {
-            BlockComment | HashLine | DwarfLine | Invalid => return self.keep(token.span.end),
-            String | RawSource => {
-                let text = self.gap(token.span.end);
-                self.column =
-                    memrchr(b'\n', text).map_or(self.column + text.len(), |at| text.len() - at);
-            }
-            _ => self.column += token.span.range().len(),
+        if token.kind.is_free_text() { self.free_text(token) } else { self.pass(token.span.end) }
+    }
+
+    #[inline(never)]
+    fn free_text(&mut self, token: &Token) {
+        if !is_data(token.kind) {
+            return self.keep(token.span.end);
         }
+        let text = self.gap(token.span.end);
+        self.column =
+            memrchr(b'\n', text).map_or(self.column + width(text), |at| width(&text[at + 1..]));
         self.cursor = token.span.end as usize;
     }
 

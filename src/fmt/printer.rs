@@ -74,7 +74,7 @@ impl<'s> Printer<'s> {
         if self.span.end == self.code.end && !self.out.is_done() {
             let is_ended =
                 self.tail == Tail::Nothing || self.out.source[..self.out.cursor].ends_with(b"\n");
-            self.out.new_line(self.span.end, usize::from(!is_ended), Indent::default());
+            self.out.new_line_at(self.span.end, usize::from(!is_ended), Indent::default());
         }
         Printed {
             first_difference: self.out.first_difference,
@@ -86,14 +86,13 @@ impl<'s> Printer<'s> {
     /// Starts a line for `token`, after a blank one if the source has any.
     #[inline]
     pub(super) fn start_line(&mut self, token: &Token, indent: Indent) {
-        let breaks =
-            if self.tail == Tail::Nothing { 0 } else { self.out.breaks(token.span.start).max(1) };
-        self.out.new_line(token.span.start, breaks, indent);
+        let breaks = if self.tail == Tail::Nothing { 0 } else { self.out.breaks(token).max(1) };
+        self.out.new_line(token, breaks, indent);
     }
 
     #[inline]
     pub(super) fn follows_leading_comment(&self, token: &Token) -> bool {
-        self.tail == Tail::LeadingComment && self.out.breaks(token.span.start) == 0
+        self.tail == Tail::LeadingComment && self.out.breaks(token) == 0
     }
 
     #[inline]
@@ -108,7 +107,7 @@ impl<'s> Printer<'s> {
                 self.depth = self.depth.saturating_sub(1);
                 self.start_line(first, Indent::levels(self.depth));
             }
-            _ if self.follows_leading_comment(first) => self.out.spaces(first.span.start, 1),
+            _ if self.follows_leading_comment(first) => self.out.spaces(first, 1),
             _ => self.start_line(first, Indent::levels(self.depth)),
         }
         (self.tail, self.trailing) = (Tail::Code, None);
@@ -132,8 +131,7 @@ impl LineSink for Printer<'_> {
                 self.start_statement(line.kind, first);
             }
             self.statement(line, code);
-        }
-        if !line.unfinished {
+        } else {
             self.unfinished = None;
         }
         for comment in comments {

@@ -52,26 +52,56 @@ impl Printer<'_> {
                 return self.out.token(&tokens[0]);
             }
             LineKind::Opaque => return self.as_written(tokens),
-            LineKind::Instruction(mnemonic) => self.respelling(mnemonic, tokens),
-            LineKind::Label | LineKind::Directive => None,
+            LineKind::Instruction(mnemonic) if mnemonic.canonical().is_some() => {
+                self.respelling(mnemonic, tokens)
+            }
+            _ => None,
         };
-        if !line.unfinished && self.unfinished.is_none() && self.fits(tokens, respelling.as_ref()) {
-            return self.flat(tokens, respelling.as_ref());
+        if line.unfinished || self.unfinished.is_some() {
+            self.broken(line, tokens, None);
+        } else if respelling.is_none() && self.is_in_place(tokens) {
+            self.out.pass(tokens[tokens.len() - 1].span.end);
+        } else if self.fits(tokens, respelling.as_ref()) {
+            self.flat(tokens, respelling.as_ref());
+        } else {
+            self.broken(line, tokens, respelling.as_ref());
         }
-        self.broken(line, tokens, respelling.as_ref());
     }
 
+    /// Whether the source already has the statement on one line, as it should be.
+    #[inline]
+    fn is_in_place(&self, tokens: &[Token]) -> bool {
+        let (start, end) = (tokens[0].span.start, tokens[tokens.len() - 1].span.end);
+        let is_spaced = |[previous, token]: &[Token; 2]| {
+            if token.role != Role::FirstOperand {
+                return token.gap == measure::flat_gap(previous, token);
+            }
+            let written = (previous.span.end - start) as usize;
+            token.gap.is(0, self.style.operand_column.saturating_sub(written).max(1))
+        };
+        self.out.column + (end - start) as usize <= self.style.line_width
+            && !tokens[0].kind.is_free_text()
+            && tokens.array_windows().all(is_spaced)
+    }
+
+    #[inline(never)]
     fn as_written(&mut self, tokens: &[Token]) {
+        self.unfinished = None;
         for token in tokens {
             self.out.keep(token.span.start);
-            self.out.token(token);
+            // A comment that is never closed has line endings too.
+            if token.kind == TokenKind::Invalid {
+                self.out.keep(token.span.end)
+            } else {
+                self.out.token(token)
+            }
             self.follow_fences(token);
         }
         self.tail = Tail::Code;
     }
 
     /// A mnemonic with a comment in it keeps its order, so that the comment keeps its place.
-    #[inline]
+    #[inline(never)]
     fn respelling<'m>(&self, mnemonic: &'m Mnemonic, tokens: &[Token]) -> Option<Respelling<'m>> {
         let start = tokens.iter().position(|token| token.role == Role::Mnemonic)?;
         let end = start
@@ -88,18 +118,12 @@ impl Printer<'_> {
         Some((start..end, spelling))
     }
 
-    #[inline]
-    fn operand_column(&self) -> usize {
-        match self.style.operand_column {
-            0 => 0,
-            column => self.out.column + column,
-        }
-    }
-
-    #[inline]
+    #[inline(never)]
     fn fits(&self, tokens: &[Token], respelling: Option<&Respelling>) -> bool {
-        let (operand_column, mut column) =
-            (self.operand_column(), self.out.column + tokens[0].span.range().len());
+        let (operand_column, mut column) = (
+            self.out.column + self.style.operand_column,
+            self.out.column + tokens[0].span.range().len(),
+        );
         for [previous, token] in tokens.array_windows() {
             if forces_break(self.out.source, previous, token) {
                 return false;
@@ -109,12 +133,15 @@ impl Printer<'_> {
                 Role::Modifier if respelling.is_some() => column,
                 _ => column + spacing(previous, token),
             } + token.span.range().len();
+            if column > self.style.line_width {
+                return false;
+            }
         }
         column <= self.style.line_width
     }
 
     /// Prints the token at `index`, or the mnemonic that it starts, and gives the next index.
-    #[inline]
+    #[inline(always)]
     fn word(&mut self, tokens: &[Token], index: usize, respelling: Option<&Respelling>) -> usize {
         if let Some((range, spelling)) =
             respelling.filter(|it| it.0.start == index && !self.out.is_verbatim())
@@ -126,14 +153,14 @@ impl Printer<'_> {
         index + 1
     }
 
-    #[inline]
+    #[inline(never)]
     fn flat(&mut self, tokens: &[Token], respelling: Option<&Respelling>) {
-        let operand_column = self.operand_column();
+        let operand_column = self.out.column + self.style.operand_column;
         let mut index = self.word(tokens, 0, respelling);
         while let Some(token) = tokens.get(index) {
             match token.role {
-                Role::FirstOperand => self.out.pad(token.span.start, operand_column),
-                _ => self.out.spaces(token.span.start, spacing(&tokens[index - 1], token)),
+                Role::FirstOperand => self.out.pad(token, operand_column),
+                _ => self.out.spaces(token, spacing(&tokens[index - 1], token)),
             }
             index = self.word(tokens, index, respelling);
         }
@@ -176,13 +203,13 @@ impl Printer<'_> {
             let Some(token) = rest.first() else { break };
             let is_forced = self.tail == Tail::Closed || self.tail == Tail::LeadingComment;
             if self.follows_leading_comment(token) {
-                self.out.spaces(token.span.start, 1);
+                self.out.spaces(token, 1);
             } else if token.role == Role::Parameter || (is_forced && token.role == Role::Element) {
                 self.start_line(token, indent);
             } else if starts_line || is_forced {
-                self.out.new_line(token.span.start, 1, indent);
+                self.out.new_line(token, 1, indent);
             } else {
-                self.out.spaces(token.span.start, spacing(&state.previous, token));
+                self.out.spaces(token, spacing(&state.previous, token));
             }
             if let Some(list) = state.lists.last_mut().filter(|_| token.role == Role::Element) {
                 list.in_row = if starts_line || is_forced { 1 } else { list.in_row + 1 };
@@ -190,8 +217,31 @@ impl Printer<'_> {
             index = self.word(tokens, index + comments, respelling);
             (self.tail, self.trailing, state.previous) = (Tail::Code, None, tokens[index - 1]);
             self.follow_brackets(&mut state, rest);
+            if let Some(list) = state.lists.last_mut() {
+                index += self.rest_of_row(list, &tokens[index - 1..]);
+                state.previous = tokens[index - 1];
+            }
         }
-        self.unfinished = Some(state);
+        self.unfinished = line.unfinished.then_some(state);
+    }
+
+    /// Prints what follows the first of `tokens` in its row, up to any comment or brace, and
+    /// gives the number of tokens.
+    #[inline(never)]
+    fn rest_of_row(&mut self, list: &mut List, tokens: &[Token]) -> usize {
+        let Some(row_length) = list.row_length else { return 0 };
+        for (count, [previous, token]) in tokens.array_windows().enumerate() {
+            let is_element = token.role == Role::Element;
+            let is_plain = !token.kind.is_free_text()
+                && !matches!(token.kind, TokenKind::OpenBrace | TokenKind::CloseBrace);
+            if !is_plain || (is_element && list.in_row >= row_length) {
+                return count;
+            }
+            list.in_row += usize::from(is_element);
+            self.out.spaces(token, spacing(previous, token));
+            self.out.pass(token.span.end);
+        }
+        tokens.len() - 1
     }
 
     /// Whether the first of `rest` starts a line, and where it goes if it does or has to.

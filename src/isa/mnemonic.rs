@@ -22,12 +22,15 @@ impl Mnemonic {
         Self { decoded: decode(&text), text, canonical: OnceLock::new(), error: OnceLock::new() }
     }
 
-    /// The unparser's spelling, if it means the same.
+    /// The unparser's spelling, if it differs and means the same.
+    #[inline]
     pub fn canonical(&self) -> Option<&str> {
         let unparse = || {
             self.same_as(self.decoded.as_ref().filter(|decoded| decoded.is_exact())?.op.to_string())
         };
-        self.canonical.get_or_init(|| unparse().or_else(|| self.joined())).as_deref()
+        let spell =
+            || unparse().or_else(|| self.joined()).filter(|spelling| *spelling != self.text);
+        self.canonical.get_or_init(spell).as_deref()
     }
 
     /// The author's spelling without spaces, if it means the same.

@@ -1,9 +1,11 @@
 //! Splits bytes into tokens, copying nothing.
 
+mod gap;
 mod long_tokens;
 
 use logos::Logos;
 
+pub use self::gap::Gap;
 use crate::source::Span;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +21,13 @@ pub enum TokenKind {
     /// A line marker or a line for the C preprocessor, with its continuations.
     #[token("#", long_tokens::hash_line)]
     HashLine,
+    #[token("\"", long_tokens::string)]
+    String,
+    #[token("@@DWARF", long_tokens::dwarf_line)]
+    DwarfLine,
+    /// Everything from `.source_begin` to `.source_end`.
+    #[token(".source_begin", long_tokens::raw_source)]
+    RawSource,
 
     #[regex("(?&name)")]
     Name,
@@ -36,13 +45,6 @@ pub enum TokenKind {
     HexDouble,
     #[regex(r"([0-9]+\.[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[0-9]+[eE][+-]?[0-9]+", priority = 5)]
     Decimal,
-    #[token("\"", long_tokens::string)]
-    String,
-    #[token("@@DWARF", long_tokens::dwarf_line)]
-    DwarfLine,
-    /// Everything from `.source_begin` to `.source_end`.
-    #[token(".source_begin", long_tokens::raw_source)]
-    RawSource,
 
     #[token(",")]
     Comma,
@@ -123,31 +125,60 @@ impl TokenKind {
         matches!(self, Self::LineComment | Self::BlockComment | Self::HashLine)
     }
 
+    /// Whether the token may hold any text, line breaks too.
+    #[inline]
+    pub fn is_free_text(self) -> bool {
+        self.is_trivia() || matches!(self, Self::String | Self::DwarfLine | Self::RawSource)
+    }
+
     pub fn is_word(self) -> bool {
         matches!(self, Self::Name | Self::Dotted)
     }
 }
 
 #[derive(Clone)]
-pub struct Lexer<'s>(logos::Lexer<'s, TokenKind>);
+pub struct Lexer<'s> {
+    source: &'s [u8],
+    position: usize,
+}
 
 impl<'s> Lexer<'s> {
     /// Reads `span` of `source`. The spans of tokens count from the start of `source`.
     pub fn new(source: &'s [u8], span: Span) -> Self {
-        let mut lexer = TokenKind::lexer(&source[..span.end as usize]);
-        lexer.bump(span.start as usize);
-        Self(lexer)
+        Self { source: &source[..span.end as usize], position: span.start as usize }
     }
 
-    /// The next token, or [`TokenKind::End`] for ever.
+    /// A lexer for the same text from `offset` on.
+    pub fn at(&self, offset: u32) -> Self {
+        Self { source: self.source, position: self.source.len().min(offset as usize) }
+    }
+
+    /// The next token, or [`TokenKind::End`] for ever, and the gap before it.
     #[inline(always)]
-    pub fn next_token(&mut self) -> (TokenKind, Span) {
-        let kind = match self.0.next() {
-            Some(Ok(kind)) => kind,
-            Some(Err(())) => TokenKind::Invalid,
-            None => return (TokenKind::End, Span::at(self.0.source().len() as u32)),
+    pub fn next_with_gap(&mut self) -> (TokenKind, Span, Gap) {
+        let (gap, start) = Gap::read(self.source, self.position);
+        let rest = &self.source[start..];
+        // A quarter of all tokens are commas, and entering logos costs more than reading one.
+        let (kind, span) = if rest.first() == Some(&b',') {
+            (TokenKind::Comma, 0..1)
+        } else {
+            let mut lexer = TokenKind::lexer(rest);
+            match lexer.next() {
+                Some(kind) => (kind.unwrap_or(TokenKind::Invalid), lexer.span()),
+                None => (TokenKind::End, rest.len()..rest.len()),
+            }
         };
-        (kind, Span::of(self.0.span()))
+        self.position = start + span.end;
+        (
+            kind,
+            Span::of(start + span.start..self.position),
+            if span.start == 0 { gap } else { Gap::OTHER },
+        )
+    }
+
+    pub fn next_token(&mut self) -> (TokenKind, Span) {
+        let (kind, span, _) = self.next_with_gap();
+        (kind, span)
     }
 
     /// The tokens that are not comments or `#` lines.

@@ -133,6 +133,18 @@ fn unary(operator: TokenKind, operand: Value) -> Result<Value, &'static str> {
     })
 }
 
+/// The value of a few decimal digits, which is what most numbers are.
+#[inline]
+fn short_decimal(text: &[u8]) -> Option<u64> {
+    let digit = |byte: u8| Some(u64::from(byte.wrapping_sub(b'0'))).filter(|&digit| digit < 10);
+    match *text {
+        [only] => digit(only),
+        [b'0', ..] => None,
+        _ if text.len() > 18 => None,
+        _ => text.iter().try_fold(0, |value, &byte| Some(value * 10 + digit(byte)?)),
+    }
+}
+
 fn hex_bits(literal: &[u8]) -> u64 {
     literal[2..]
         .iter()
@@ -170,18 +182,13 @@ impl Parser<'_, '_> {
     /// An integer literal, where no expression is allowed.
     #[inline]
     pub(super) fn number(&mut self) -> Parsed<Number> {
-        // Most numbers are a few decimal digits.
-        if let (TokenKind::Int, digits @ ([b'0'] | [b'1'..=b'9', ..])) =
-            (self.token.kind, self.text())
-            && digits.len() < 19
-            && digits[digits.len() - 1] != b'U'
-        {
-            let value = digits.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
-            return Ok(Number { value, span: self.bump() });
+        match short_decimal(self.text()).filter(|_| self.at(TokenKind::Int)) {
+            Some(value) => Ok(Number { value, span: self.bump() }),
+            None => self.unusual_number(),
         }
-        self.unusual_number()
     }
 
+    #[inline(never)]
     fn unusual_number(&mut self) -> Parsed<Number> {
         let text = self.text();
         let (radix, digits) = match (self.token.kind, text.strip_suffix(b"U").unwrap_or(text)) {
@@ -245,15 +252,13 @@ impl Parser<'_, '_> {
         if !self.at(TokenKind::Plus) {
             return Ok(None);
         }
-        let plus = self.line.len();
+        let plus = self.window.line().len();
         self.attached().bump_prefix();
-        let (first, start) = (self.line.len(), self.token.span);
+        let (first, start) = (self.window.line().len(), self.token.span);
         let value = self.integer()?;
-        if self.line[first..]
-            .iter()
-            .any(|token| token.role == Role::Word && !token.kind.is_trivia())
-        {
-            (self.line[plus].role, self.line[first].role) = (Role::Word, Role::Word);
+        let line = self.window.line();
+        if line[first..].iter().any(|token| token.role == Role::Word && !token.kind.is_trivia()) {
+            (line[plus].role, line[first].role) = (Role::Word, Role::Word);
         }
         Ok(Some((value, self.since(start))))
     }
@@ -269,6 +274,7 @@ impl Parser<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn operators(&mut self, start: Span, mut left: Value, loosest: u8) -> Parsed<Value> {
         while let Some(level) = precedence(self.token.kind).filter(|&level| level >= loosest) {
             let operator = self.token.kind;
@@ -298,6 +304,7 @@ impl Parser<'_, '_> {
         Ok(Value::integer(value, has_suffix || value > i64::MAX as u64))
     }
 
+    #[inline(never)]
     fn unusual_term(&mut self) -> Parsed<Value> {
         let (start, text) = (self.token.span, self.text());
         match self.token.kind {

@@ -124,7 +124,7 @@ impl Parser<'_, '_> {
     pub(super) fn give_up<T>(&mut self, message: String) -> Parsed<T> {
         self.module.syntax_errors.push(syntax_error(self.token.span, message));
         (self.gave_up, self.module.damaged) = (true, true);
-        self.lexer.by_ref().for_each(drop);
+        self.window.skip_to_end();
         self.advance();
         Err(Failed)
     }
@@ -279,7 +279,7 @@ impl Parser<'_, '_> {
     /// Skips the rest of a failed statement, which began at `start`. It never takes a block's brace.
     #[cold]
     pub(super) fn recover(&mut self, start: Span) {
-        let count = |kind| self.line.iter().filter(|token| token.kind == kind).count();
+        let mut count = |kind| self.window.line().iter().filter(|token| token.kind == kind).count();
         let mut open_lists =
             count(TokenKind::OpenBrace).saturating_sub(count(TokenKind::CloseBrace));
         let mut is_first = self.token.span == start;
@@ -314,7 +314,7 @@ impl Parser<'_, '_> {
     /// Only text that is kept as written needs its tokens.
     pub(super) fn skip_token(&mut self) {
         if self.dialect.preprocessed.is_none() {
-            self.line.clear();
+            self.window.clear_line();
         }
         self.bump();
     }

@@ -45,9 +45,9 @@ impl Parser<'_, '_> {
         );
         if let Some(sink) = &mut self.sink {
             let kind = LineKind::Instruction(&self.body.mnemonics[mnemonic as usize]);
-            sink.line(&Line { kind, tokens: &self.line, unfinished: false });
+            sink.line(&Line { kind, tokens: self.window.line(), unfinished: false });
         }
-        self.line.clear();
+        self.window.clear_line();
         Ok(())
     }
 

@@ -10,13 +10,15 @@ mod initializer;
 mod instruction;
 mod macros;
 mod top_level;
+mod window;
 
+use self::window::Window;
 use super::body::Body;
 use super::dialect::{Dialect, is_line_marker};
 use super::item::{Module, Prototype, Variable};
 use super::line::{Line, LineKind, LineSink, Role, Token};
 use crate::isa::MnemonicCache;
-use crate::lexer::{Lexer, TokenKind};
+use crate::lexer::{Gap, TokenKind};
 use crate::source::Span;
 
 pub const SYNTAX: &str = "syntax";
@@ -34,14 +36,12 @@ type Parsed<T = ()> = Result<T, Failed>;
 
 struct Parser<'s, 'k> {
     dialect: Dialect,
-    lexer: Lexer<'s>,
+    window: Window<'s>,
     /// The next token. It is never a comment.
     token: Token,
     /// The last token that was taken.
     previous: Span,
-    /// The tokens taken since the last statement.
-    line: Vec<Token>,
-    /// The elements of lists among them.
+    /// The elements of lists among the tokens that have not been handed on.
     line_elements: usize,
     sink: Option<&'k mut dyn LineSink>,
     mnemonics: MnemonicCache,
@@ -85,10 +85,9 @@ impl<'s, 'k> Parser<'s, 'k> {
     ) -> Self {
         let mut parser = Parser {
             dialect,
-            lexer: Lexer::new(source, span),
-            token: Token { span, kind: TokenKind::End, role: Role::Word },
+            window: Window::new(source, span),
+            token: Token { span, kind: TokenKind::End, role: Role::Word, gap: Gap::OTHER },
             previous: Span::at(span.start),
-            line: Vec::with_capacity(128),
             line_elements: 0,
             sink,
             mnemonics: MnemonicCache::take(),
@@ -104,9 +103,8 @@ impl<'s, 'k> Parser<'s, 'k> {
 
     #[inline(always)]
     fn advance(&mut self) {
-        let (kind, span) = self.lexer.next_token();
-        self.token = Token { span, kind, role: Role::Word };
-        if kind.is_trivia() {
+        self.token = self.window.current();
+        if self.token.kind.is_free_text() {
             self.take_trivia();
         }
     }
@@ -120,15 +118,19 @@ impl<'s, 'k> Parser<'s, 'k> {
                     "a `#` line must be a line marker, such as `# 1 \"file\"`",
                 );
             }
-            self.line.push(self.token);
-            (self.token.kind, self.token.span) = self.lexer.next_token();
+            self.window.current_mut().gap = Gap::OTHER;
+            self.window.take();
+            self.token = self.window.current();
+        }
+        if self.token.kind.is_free_text() {
+            self.window.current_mut().gap = Gap::OTHER;
         }
     }
 
-    #[inline(never)]
+    #[inline]
     fn bump(&mut self) -> Span {
         self.previous = self.token.span;
-        self.line.push(self.token);
+        self.window.take();
         self.advance();
         self.previous
     }
@@ -136,7 +138,7 @@ impl<'s, 'k> Parser<'s, 'k> {
     /// Sets the role of the next token.
     #[inline]
     fn role(&mut self, role: Role) -> &mut Self {
-        self.token.role = role;
+        self.window.current_mut().role = role;
         self
     }
 
@@ -171,7 +173,7 @@ impl<'s, 'k> Parser<'s, 'k> {
 
     /// The token after the next.
     fn peek(&self) -> (TokenKind, Span) {
-        self.lexer.clone().code().next().unwrap_or((TokenKind::End, self.token.span))
+        self.window.lexer_at(self.token.span.end).code().next().unwrap_or((TokenKind::End, self.token.span))
     }
 
     #[inline]
@@ -230,9 +232,9 @@ impl<'s, 'k> Parser<'s, 'k> {
     #[inline]
     fn end_line(&mut self, kind: LineKind) {
         if let Some(sink) = &mut self.sink {
-            sink.line(&Line { kind, tokens: &self.line, unfinished: false });
+            sink.line(&Line { kind, tokens: self.window.line(), unfinished: false });
         }
-        self.line.clear();
+        self.window.clear_line();
         self.line_elements = 0;
     }
 
@@ -246,11 +248,11 @@ impl<'s, 'k> Parser<'s, 'k> {
             if let Some(sink) = &mut self.sink {
                 sink.line(&Line {
                     kind: LineKind::Directive,
-                    tokens: &self.line,
+                    tokens: self.window.line(),
                     unfinished: true,
                 });
             }
-            self.line.clear();
+            self.window.clear_line();
             self.line_elements = 0;
         }
         self.role(Role::Element);

@@ -1,0 +1,80 @@
+//! The tokens of the current statement, and some ahead of it.
+//!
+//! Lexing in batches keeps the lexer's loop tight, and a statement is handed on without a copy.
+
+use crate::ast::line::{Role, Token};
+use crate::lexer::{Gap, Lexer, TokenKind};
+use crate::source::Span;
+
+const BATCH: usize = 256;
+
+pub struct Window<'s> {
+    lexer: Lexer<'s>,
+    tokens: Vec<Token>,
+    /// The index of the statement's first token.
+    start: usize,
+    /// The index of the first token that has not been taken.
+    next: usize,
+}
+
+impl<'s> Window<'s> {
+    pub fn new(source: &'s [u8], span: Span) -> Self {
+        Self { lexer: Lexer::new(source, span), tokens: Vec::new(), start: 0, next: 0 }
+    }
+
+    /// The first token that has not been taken.
+    #[inline(always)]
+    pub fn current(&mut self) -> Token {
+        match self.tokens.get(self.next) {
+            Some(&token) => token,
+            None => self.refill(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self) {
+        self.next += 1;
+    }
+
+    #[inline(always)]
+    pub fn current_mut(&mut self) -> &mut Token {
+        &mut self.tokens[self.next]
+    }
+
+    /// The tokens taken since the last statement.
+    #[inline]
+    pub fn line(&mut self) -> &mut [Token] {
+        &mut self.tokens[self.start..self.next]
+    }
+
+    #[inline]
+    pub fn clear_line(&mut self) {
+        self.start = self.next;
+    }
+
+    /// A lexer for what follows `offset`.
+    pub fn lexer_at(&self, offset: u32) -> Lexer<'s> {
+        self.lexer.at(offset)
+    }
+
+    pub fn skip_to_end(&mut self) {
+        self.tokens.truncate(self.next);
+        self.lexer = self.lexer.at(u32::MAX);
+    }
+
+    #[inline(never)]
+    fn refill(&mut self) -> Token {
+        self.tokens.drain(..self.start);
+        (self.start, self.next) = (0, self.next - self.start);
+        let end = Token { span: Span::at(0), kind: TokenKind::End, role: Role::Word, gap: Gap::OTHER };
+        self.tokens.resize(self.next + BATCH, end);
+        let mut lexer = self.lexer.clone();
+        let filled = self.tokens[self.next..].iter_mut().position(|token| {
+            (token.kind, token.span, token.gap) = lexer.next_with_gap();
+            token.kind == TokenKind::End
+        });
+        self.tokens.truncate(self.next + filled.map_or(BATCH, |last| last + 1));
+        self.lexer = lexer;
+        self.tokens[self.next]
+    }
+}
