@@ -136,6 +136,12 @@ impl TokenKind {
     }
 }
 
+/// The runs of characters that a name can be made of, wherever they stand.
+pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_$%".contains(byte))
+        .filter(|word| !word.is_empty())
+}
+
 #[derive(Clone)]
 pub struct Lexer<'s> {
     source: &'s [u8],

@@ -1,9 +1,13 @@
 //! What rules can ask about a module and about one function.
 
 use std::ops::Deref;
+use std::sync::OnceLock;
 
-use crate::ast::{Body, Function, FunctionKind, Module};
+use rustc_hash::FxHashSet;
+
+use crate::ast::{Body, Function, FunctionKind, ItemKind, Module};
 use crate::flow::{Analyses, Flow};
+use crate::lexer::words;
 use crate::sema::operands::Typing;
 use crate::sema::{Globals, Header, Names};
 use crate::source::Span;
@@ -13,11 +17,28 @@ pub struct ModuleContext<'m> {
     pub module: &'m Module<'m>,
     pub header: Header,
     pub globals: Globals<'m>,
+    debug_words: OnceLock<FxHashSet<Box<[u8]>>>,
 }
 
 impl<'m> ModuleContext<'m> {
     pub fn new(module: &'m Module<'m>) -> Self {
-        Self { module, header: Header::of(module), globals: Globals::of(module) }
+        Self {
+            module,
+            header: Header::of(module),
+            globals: Globals::of(module),
+            debug_words: OnceLock::new(),
+        }
+    }
+
+    /// Whether a `.section` or an `@@DWARF` line mentions `name`.
+    pub fn is_in_debug_info(&self, name: &[u8]) -> bool {
+        let collect = || {
+            let items = self.module.all_items();
+            let debug =
+                items.filter(|it| matches!(it.kind, ItemKind::Section(_) | ItemKind::Dwarf));
+            debug.flat_map(|it| words(self.text(it.span))).map(Box::from).collect()
+        };
+        self.debug_words.get_or_init(collect).contains(name)
     }
 
     #[inline]

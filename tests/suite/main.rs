@@ -1,6 +1,7 @@
 //! The tests of the library and the command line, in one binary so that they link once.
 
 mod cli;
+mod fixes;
 mod format_fixtures;
 mod invariants;
 mod limits;
@@ -9,3 +10,4 @@ mod properties;
 mod rule_examples;
 mod saved_files;
 mod support;
+mod suppression;

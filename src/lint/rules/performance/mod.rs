@@ -1,3 +1,17 @@
 //! Rules on what may run slowly.
 
-pub const RULES: &[&crate::lint::Rule] = &[];
+mod call_not_inlined;
+mod double_precision;
+mod integer_division;
+mod large_shared_memory;
+mod local_memory;
+mod missing_launch_bounds;
+
+pub const RULES: &[&crate::lint::Rule] = &[
+    &call_not_inlined::RULE,
+    &double_precision::RULE,
+    &integer_division::RULE,
+    &large_shared_memory::RULE,
+    &local_memory::RULE,
+    &missing_launch_bounds::RULE,
+];

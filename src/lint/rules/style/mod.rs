@@ -1,6 +1,19 @@
 //! Rules on what could be left out, or said better.
 
+mod deprecated_feature;
 pub mod invalid_suppression;
+mod removal;
+mod unused_label;
+mod unused_register;
 pub mod unused_suppression;
+mod unused_variable;
+mod usage;
 
-pub const RULES: &[&crate::lint::Rule] = &[&invalid_suppression::RULE, &unused_suppression::RULE];
+pub const RULES: &[&crate::lint::Rule] = &[
+    &deprecated_feature::RULE,
+    &invalid_suppression::RULE,
+    &unused_label::RULE,
+    &unused_register::RULE,
+    &unused_suppression::RULE,
+    &unused_variable::RULE,
+];

@@ -1,0 +1,48 @@
+use crate::ast::OperandKind;
+use crate::isa::Effects;
+use crate::lint::rules::prelude::*;
+use crate::sema::Declaration;
+
+pub const RULE: Rule = Rule {
+    name: "call-not-inlined",
+    group: Group::Performance,
+    summary: "A call that the compiler has left in place.",
+    explanation: "\
+A call ties up registers for the calling convention, may need a stack frame, and stops \
+optimisation across it. `ptxas` may still inline a function of the same module, but never one of \
+another module or one behind a pointer. The system calls, such as `vprintf`, are not reported.",
+    bad: ".func step()\n{\n    bar.sync 0;\n}\n.entry k()\n{\n    call step;\n}\n",
+    good: ".entry k()\n{\n    bar.sync 0;\n}\n",
+    checks: &[Check::Function(check)],
+};
+
+/// The driver provides these, so there is nothing to inline.
+const SYSTEM_CALLS: [&[u8]; 4] = [b"vprintf", b"malloc", b"free", b"__assertfail"];
+
+fn check(context: &FunctionContext, report: &mut Report) {
+    let calls = context
+        .body
+        .select(|it| it.decoded.as_ref().filter(|it| it.effects.contains(Effects::CALL)));
+    for (call, _) in calls {
+        let Some(callee) = call.operands().find(|it| it.kind() == OperandKind::Name) else {
+            continue;
+        };
+        let (span, name) = (callee.span(), context.code(callee.span()));
+        match context.names.declaration(callee) {
+            Some(Declaration::Function(function)) if function.body.is_some() => report
+                .warning(span, format!("the call of {name} was not inlined"))
+                .label(function.name, "defined here")
+                .help("if it is on a hot path, force inlining in the source"),
+            Some(Declaration::Function(_)) if !SYSTEM_CALLS.contains(&context.text(span)) => report
+                .warning(
+                    span,
+                    format!("the call of {name} was not inlined, as another module defines it"),
+                )
+                .help("define it in this module, or optimise at link time"),
+            Some(Declaration::Function(_)) | None => continue,
+            Some(_) => report
+                .warning(span, format!("the call through {name} cannot be inlined"))
+                .help("branch to direct calls, if the targets are few"),
+        };
+    }
+}

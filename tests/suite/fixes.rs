@@ -1,0 +1,71 @@
+//! `lint --fix` makes only safe edits, and they settle.
+
+use ptxfmt::Severity;
+
+use crate::support::{fixtures, select};
+
+const HEADER: &str = ".version 8.0\n.target sm_90\n.entry k()\n{\n";
+
+/// The body of a kernel after fixing.
+fn fixed(body: &str, rules: &str) -> String {
+    let source = format!("{HEADER}{body}}}\n");
+    let text = ptxfmt::fix(source.as_bytes(), select(rules)).text;
+    let text = text.map_or(source, |text| String::from_utf8(text).unwrap());
+    text[HEADER.len()..text.len() - 2].to_owned()
+}
+
+#[test]
+fn fixes_settle_and_keep_comments_and_validity() {
+    let mut applied = 0;
+    for path in fixtures("lint") {
+        let source = std::fs::read(&path).unwrap();
+        let once = ptxfmt::fix(&source, select("all"));
+        let Some(text) = &once.text else { continue };
+        applied += once.applied;
+        let comments =
+            |text: &[u8]| text.windows(2).filter(|it| matches!(it, [b'/', b'/' | b'*'])).count();
+        let errors = |text: &[u8]| {
+            ptxfmt::lint(text, select("spec"))
+                .iter()
+                .filter(|it| it.severity == Severity::Error)
+                .count()
+        };
+        assert_eq!(ptxfmt::fix(text, select("all")).text, None, "{}", path.display());
+        assert_eq!(comments(text), comments(&source), "{}", path.display());
+        assert!(errors(text) <= errors(&source), "{}", path.display());
+    }
+    assert!(applied > 0);
+}
+
+#[test]
+fn a_line_goes_with_its_only_statement() {
+    assert_eq!(fixed("    .reg .b32 %r<4>;\r\nIDLE:\n    ret;\n", "style"), "    ret;\n");
+    assert_eq!(fixed("    IDLE: ret; .reg .b32 %r;\n", "style"), "    ret;\n");
+}
+
+#[test]
+fn a_list_keeps_its_used_names() {
+    let body = ".reg .b32 %a, %b, %c, %d<2>, %e;\nnot.b32 %c, %c;\n";
+    assert_eq!(fixed(body, "unused-register"), ".reg .b32 %c;\nnot.b32 %c, %c;\n");
+    assert_eq!(fixed(".reg .b32 %a, %b, %c;\n", "unused-register"), "");
+}
+
+#[test]
+fn comments_stay() {
+    assert_eq!(fixed("    .reg .b32 %r; // why\n", "style"), "    // why\n");
+    let inside = ".reg .b32 /* why */ %r;\n";
+    assert_eq!(fixed(inside, "style"), inside);
+}
+
+#[test]
+fn a_suppression_never_passes_to_another_statement() {
+    let body = "// ptxfmt: allow(spec)\n.reg .b32 %r;\nret;\n";
+    assert_eq!(fixed(body, "style"), body);
+}
+
+#[test]
+fn what_the_host_can_name_stays() {
+    let source = b".version 8.0\n.target sm_90\n.global .b32 counter;\n";
+    let fixed = ptxfmt::fix(source, select("style"));
+    assert_eq!((fixed.text, fixed.findings.len()), (None, 1));
+}
