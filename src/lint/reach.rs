@@ -19,7 +19,7 @@ pub fn suppressions<'s>(module: &Module<'s>) -> Suppressions<'s> {
         if kind.is_trivia() {
             follows_code &= !source[previous_end..span.start as usize].contains(&b'\n');
             if kind != TokenKind::HashLine {
-                suppressions.read(span, || reach.of(span.start, follows_code).unwrap_or_default());
+                suppressions.read(span, || reach.of(span.start, follows_code).unwrap_or(span));
             }
         } else {
             follows_code = true;

@@ -59,6 +59,8 @@ impl<'s> Suppressions<'s> {
             b"allow-file" => WHOLE_FILE,
             _ => return self.other_command(command_span),
         };
+        // It takes in the comment, where findings about the suppression itself are.
+        let reach = Span::new(reach.start.min(comment.start), reach.end.max(comment.end));
         let list = rest.trim_ascii_start().strip_prefix(b"(").unwrap_or_default();
         let names = &list[..list.find_byte(b')').unwrap_or(0)];
         if names.iter().all(|&it| it == b',' || it.is_ascii_whitespace()) {
