@@ -1,4 +1,36 @@
 //! The formatter and linter for NVIDIA PTX, as a library.
+//!
+//! Every function takes the bytes of a file and does no I/O. A [`Span`] is a range of those bytes.
+//!
+//! ```
+//! use ptxfmt::isa::op::{Ld, Op};
+//! use ptxfmt::isa::modifier::Space;
+//! use ptxfmt::{Selection, Severity, Style};
+//!
+//! let source = b".version 8.5\n.target sm_90\n.address_size 64\n\
+//!     .entry k(.param .u64 p) { .reg .b64 a; .reg .b32 x;\n\
+//!     ld.param.u64 a,[p]; ld.u32.global x,[a]; add.s64 a,a,x; }";
+//!
+//! // Parse, match on typed instructions, and unparse.
+//! let module = ptxfmt::parse(source);
+//! let global_loads: Vec<String> = (module.functions())
+//!     .flat_map(|function| function.instructions())
+//!     .filter_map(|instruction| instruction.op())
+//!     .filter(|op| matches!(op, Op::Ld(Ld { space: Some(Space::Global), .. })))
+//!     .map(|op| op.to_string())
+//!     .collect();
+//! assert_eq!(global_loads, ["ld.global.u32"]);
+//!
+//! // Lint.
+//! let findings = ptxfmt::lint(source, Selection::default());
+//! assert_eq!((findings[0].rule, findings[0].severity), ("invalid-operand", Severity::Error));
+//! assert_eq!(module.text(findings[0].span), b"x");
+//!
+//! // Format. There is no new text if the source is already formatted.
+//! let text = ptxfmt::format(source, &Style::default(), Selection::none()).text?.unwrap();
+//! assert!(str::from_utf8(&text)?.contains("    ld.global.u32       x, [a];\n"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![allow(dead_code, unused_imports)]
 
 pub mod ast;
