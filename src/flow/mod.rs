@@ -9,6 +9,7 @@ mod dataflow;
 mod dominators;
 mod evaluate;
 mod lists;
+mod liveness;
 mod mentions;
 mod phis;
 mod ssa;

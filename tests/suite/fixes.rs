@@ -51,6 +51,18 @@ fn a_list_keeps_its_used_names() {
 }
 
 #[test]
+fn tokens_stay_apart() {
+    let body = ".reg .b32%a, b;\nnot.b32 b, b;\n";
+    assert_eq!(fixed(body, "unused-register"), ".reg .b32 b;\nnot.b32 b, b;\n");
+}
+
+#[test]
+fn what_may_be_the_sign_of_a_fault_stays() {
+    let body = ".reg .b32 %r;\nmov.b32 %r, 1;\nret;\nbar.sync 0;\n";
+    assert_eq!(fixed(body, "style"), body);
+}
+
+#[test]
 fn comments_stay() {
     assert_eq!(fixed("    .reg .b32 %r; // why\n", "style"), "    // why\n");
     let inside = ".reg .b32 /* why */ %r;\n";

@@ -7,6 +7,7 @@ mod invariants;
 mod limits;
 mod lint_fixtures;
 mod properties;
+mod register_pressure;
 mod rule_examples;
 mod saved_files;
 mod support;

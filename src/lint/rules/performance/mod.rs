@@ -6,6 +6,8 @@ mod integer_division;
 mod large_shared_memory;
 mod local_memory;
 mod missing_launch_bounds;
+mod narrow_accesses;
+mod register_pressure;
 
 pub const RULES: &[&crate::lint::Rule] = &[
     &call_not_inlined::RULE,
@@ -14,4 +16,6 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &large_shared_memory::RULE,
     &local_memory::RULE,
     &missing_launch_bounds::RULE,
+    &narrow_accesses::RULE,
+    &register_pressure::RULE,
 ];

@@ -1,8 +1,10 @@
 //! Rules on what could be left out, or said better.
 
+mod dead_result;
 mod deprecated_feature;
 pub mod invalid_suppression;
 mod removal;
+mod unreachable_code;
 mod unused_label;
 mod unused_register;
 pub mod unused_suppression;
@@ -10,8 +12,10 @@ mod unused_variable;
 mod usage;
 
 pub const RULES: &[&crate::lint::Rule] = &[
+    &dead_result::RULE,
     &deprecated_feature::RULE,
     &invalid_suppression::RULE,
+    &unreachable_code::RULE,
     &unused_label::RULE,
     &unused_register::RULE,
     &unused_suppression::RULE,

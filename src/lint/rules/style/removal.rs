@@ -1,7 +1,7 @@
 //! Fixes that delete code and leave every comment where it is.
 
 use crate::diagnostic::Finding;
-use crate::lexer::{Lexer, TokenKind};
+use crate::lexer::{Lexer, TokenKind, words};
 use crate::lint::suppress::may_suppress;
 use crate::source::Span;
 
@@ -47,9 +47,13 @@ pub fn remove_statement(finding: &mut Finding, source: &[u8], span: Span, confid
 /// Offers to delete `span`, unless there is a comment in it.
 pub fn remove(finding: &mut Finding, source: &[u8], span: Span, confidence: Confidence) {
     if Lexer::new(source, span).all(|(kind, _)| !kind.is_trivia()) {
+        // In `.b32%a, b`, the name that goes is all that keeps its neighbours apart.
+        let neighbours = [source[..span.start as usize].last(), source.get(span.end as usize)];
+        let is_word = |byte: Option<&u8>| byte.is_some_and(|&it| words(&[it]).next().is_some());
+        let gap = if neighbours.into_iter().all(is_word) { " " } else { "" };
         match confidence {
-            Confidence::Certain => finding.certain_fix(span, ""),
-            Confidence::Likely => finding.likely_fix(span, ""),
+            Confidence::Certain => finding.certain_fix(span, gap),
+            Confidence::Likely => finding.likely_fix(span, gap),
         };
     }
 }
