@@ -18,14 +18,18 @@ pub struct Case {
 
 const INDEPENDENT: &str = ",texmode_independent";
 
-const MODULE_NAMES: [(&str, &str); 7] = [
-    ("global_bytes", ".global .align 128 .b8 global_bytes[1024];"),
-    ("const_bytes", ".const .align 128 .b8 const_bytes[1024];"),
-    ("shared_bytes", ".shared .align 128 .b8 shared_bytes[1024];"),
+const PLAIN_DECLARATIONS: &str = "\
+.global .align 128 .b8 global_bytes[1024];
+.const .align 128 .b8 const_bytes[1024];
+.shared .align 128 .b8 shared_bytes[1024];
+.func callee { ret; }
+";
+
+/// Declarations that have gates of their own, and so are made only for a statement that uses them.
+const MODULE_NAMES: [(&str, &str); 3] = [
     ("a_texref", ".global .texref a_texref;"),
     ("a_samplerref", ".global .samplerref a_samplerref;"),
     ("a_surfref", ".global .surfref a_surfref;"),
-    ("callee", ".func callee { ret; }"),
 ];
 
 const KERNEL_NAMES: [(&str, &str); 2] = [
@@ -34,24 +38,38 @@ const KERNEL_NAMES: [(&str, &str); 2] = [
 ];
 
 impl Case {
-    /// The module, which declares only what the statement names: declarations have gates too.
+    pub fn mnemonic(&self) -> &str {
+        self.statement.split([' ', ';']).next().unwrap_or_default()
+    }
+
     pub fn module(&self) -> String {
-        let declarations = |names: &[(&str, &'static str)]| -> String {
-            let used = names.iter().filter(|(name, _)| self.statement.contains(name));
-            used.flat_map(|(_, declaration)| [declaration, "\n"]).collect()
-        };
-        let only_if = |wanted: bool, text: &'static str| if wanted { text } else { "" };
-        let (statement, registers) = self.spelled_out();
+        self.preamble() + &self.kernel(0)
+    }
+
+    /// All that precedes the kernel.
+    pub fn preamble(&self) -> String {
         format!(
-            ".version {}\n.target {}{}\n{}{}.entry kernel{}\n{{\n{registers}{}{statement}\nnext:\nexit;\n}}\n",
+            ".version {}\n.target {}{}\n{}{PLAIN_DECLARATIONS}{}",
             self.version,
             self.target,
             only_if(self.has_samplers, INDEPENDENT),
             only_if(self.version >= Version(2, 3), ".address_size 64\n"),
-            declarations(&MODULE_NAMES),
-            only_if(statement.contains("param_bytes"), "(.param .align 16 .b8 param_bytes[128])"),
-            declarations(&KERNEL_NAMES),
+            self.declarations(&MODULE_NAMES),
         )
+    }
+
+    pub fn kernel(&self, number: usize) -> String {
+        let (statement, registers) = self.spelled_out();
+        format!(
+            ".entry kernel{number}{}\n{{\n{registers}{}{statement}\nnext:\nexit;\n}}\n",
+            only_if(statement.contains("param_bytes"), "(.param .align 16 .b8 param_bytes[128])"),
+            self.declarations(&KERNEL_NAMES),
+        )
+    }
+
+    fn declarations(&self, names: &[(&str, &str)]) -> String {
+        let used = names.iter().filter(|(name, _)| self.statement.contains(name));
+        used.flat_map(|(_, declaration)| [declaration, "\n"]).collect()
     }
 
     /// The statement with every register of a run named, and the declarations of its registers.
@@ -82,6 +100,10 @@ impl Case {
     }
 }
 
+fn only_if(wanted: bool, text: &str) -> &str {
+    if wanted { text } else { "" }
+}
+
 /// The type and the first and last number at the start of `f32_1..4}`, and what follows.
 fn register_run(text: &str) -> Option<(&str, u32, u32, &str)> {
     fn split(text: &str) -> (&str, &str) {
@@ -96,7 +118,7 @@ fn register_run(text: &str) -> Option<(&str, u32, u32, &str)> {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mode = if self.has_samplers { INDEPENDENT } else { "" };
+        let mode = only_if(self.has_samplers, INDEPENDENT);
         write!(f, "{} {}{mode} {}", self.version, self.target, self.statement)
     }
 }

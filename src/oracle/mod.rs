@@ -9,6 +9,8 @@ mod machine_code;
 mod near_miss;
 mod operand;
 mod ptxas;
+mod recorded;
+mod verdict;
 
 use std::env;
 use std::fmt::Debug;

@@ -2,10 +2,11 @@
 
 use fastrand::Rng;
 
-use super::instance::{Instance, targets, versions};
+use super::instance::{Instance, Subject, targets, versions};
 use super::operand::{Operand, word};
+use crate::isa::schema::Modifier;
 use crate::isa::tables::tables;
-use crate::isa::{DataType, Version};
+use crate::isa::{DataType, Fields, Version};
 
 /// What was changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,24 +19,12 @@ pub enum Change {
     Stray,
 }
 
-const ODD_OPERANDS: [&str; 16] = [
-    "0",
-    "1",
-    "-1",
-    "33",
-    "0f3F800000",
-    "0d3FF0000000000000",
-    "_",
-    "%laneid",
-    "!%pred_0",
-    "-%b32_0",
-    "%v2_b32_0",
-    "%v4_b32_0",
-    "global_bytes",
-    "shared_bytes",
-    "const_bytes",
-    "next",
-];
+const ODD_CONSTANTS: &str = "0 1 2 3 4 -1 7 16 33 256 65536 0x100000000 WARP_SZ \
+    1.5 0f3F800000 0d3FF0000000000000";
+
+const ODD_NAMES: &str = "_ %laneid %tid.x %tid %clock64 !%pred_0 -%b32_0 %b32_0+4 %b64_0+4 \
+    %b32_0.b0 %b32_0|%pred_0 %v2_b32_0 %v4_b32_0 %v2_b32_0.x global_bytes global_bytes+4 \
+    global_bytes[4] shared_bytes const_bytes local_bytes param_bytes a_texref a_surfref callee next";
 
 impl Instance {
     pub fn near_miss(&self, dice: &mut Rng) -> (Change, Self) {
@@ -65,7 +54,7 @@ impl Instance {
     fn change_header(&mut self, dice: &mut Rng) {
         let targets = targets();
         let earlier = versions().rfind(|&version| version < self.version);
-        let (target, since) = match dice.u8(..3) {
+        let (target, since) = match dice.u8(..4) {
             0 if earlier >= self.target.since() => {
                 self.version = earlier.unwrap();
                 return;
@@ -73,7 +62,8 @@ impl Instance {
             0 | 1 => *targets.iter().rfind(|it| it.0 < self.target).unwrap_or(&targets[1]),
             _ => dice.choice(targets).unwrap(),
         };
-        (self.target, self.version) = (target, self.version.max(since));
+        let version = dice.choice([self.version, since, Version::LATEST]).unwrap();
+        (self.target, self.version) = (target, version.max(since));
     }
 
     fn change_modifiers(&mut self, dice: &mut Rng) {
@@ -81,7 +71,7 @@ impl Instance {
         let kin = subject.op.forms.iter().flat_map(|form| form.slots.0).collect::<Vec<_>>();
         let Some(other) = dice.choice(kin) else { return };
         let mut fields = self.fields;
-        match dice.u8(..7) {
+        match dice.u8(..10) {
             0 if count > 0 => drop(self.modifiers.remove(dice.usize(..count))),
             1 if count > 1 => self.modifiers.swap(dice.usize(..count), dice.usize(..count)),
             // A value that another form has for this field.
@@ -93,18 +83,25 @@ impl Instance {
                     None => self.modifiers.push(value),
                 }
             }
-            // Another value in one slot, with operands to match: only a rule or a gate can object.
+            // A value that another instruction has.
+            4 | 5 if count > 0 => {
+                let modifier = &mut self.modifiers[dice.usize(..count)];
+                *modifier = dice.choice(alternatives(*modifier)).unwrap();
+            }
+            6 => self.refill(subject.any_fields(dice), dice),
             _ => {
                 let Some(slot) = dice.choice(subject.form.slots.0) else { return };
                 let field = usize::from(slot.field);
                 fields.0[field] = subject.any_fields(dice).0[field];
-                let (version, target) = (self.version, self.target);
-                *self = Self { version, target, ..subject.with(fields, dice) };
-                if dice.bool() {
-                    self.version = Version::LATEST;
-                }
+                self.refill(fields, dice);
             }
         }
+    }
+
+    /// Other values in the slots, with operands to match: only a rule or a gate can object.
+    fn refill(&mut self, fields: Fields, dice: &mut Rng) {
+        let version = if dice.bool() { self.version } else { Version::LATEST };
+        *self = Self { version, target: self.target, ..self.subject.with(fields, dice) };
     }
 
     fn change_operands(&mut self, dice: &mut Rng) {
@@ -153,6 +150,21 @@ fn change_operand(operand: &mut Operand, dice: &mut Rng) {
             *operand = wrap(vec![operand.clone()]);
         }
         (_, 0..6) => *operand = Register(any_type(dice), 0),
-        _ => *operand = word(dice.choice(ODD_OPERANDS).unwrap()),
+        (_, 6..8) => *operand = any_word(ODD_CONSTANTS, dice),
+        _ => *operand = any_word(ODD_NAMES, dice),
     }
+}
+
+fn any_word(words: &str, dice: &mut Rng) -> Operand {
+    word(dice.choice(words.split(' ').collect::<Vec<_>>()).unwrap())
+}
+
+/// What any instruction takes in the slots that take `modifier`: for a type, the other types.
+fn alternatives(modifier: Modifier) -> Vec<Modifier> {
+    let slots = Subject::all().flat_map(|subject| subject.form.slots.0);
+    let alike = slots.filter(|slot| slot.values.contains(&modifier));
+    let mut values: Vec<_> = alike.flat_map(|slot| slot.values.0).copied().collect();
+    values.sort_by_key(|value| value.name());
+    values.dedup();
+    values
 }

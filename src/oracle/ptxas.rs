@@ -10,18 +10,24 @@ use wait_timeout::ChildExt;
 use super::case::Case;
 use crate::isa::{Suffix, Target, Version};
 
-const TIMEOUT: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Why `ptxas` gave no output.
 pub enum Failure {
-    Rejected(String),
+    /// There is at least one complaint.
+    Rejected(Vec<Complaint>),
     /// It crashed or hung, which says nothing about the input.
     NoVerdict,
 }
 
-/// Checks a case without generating code.
-pub fn check(case: &Case) -> Result<(), Failure> {
-    run(case, "compute", case.module().as_bytes()).map(drop)
+pub struct Complaint {
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// Checks a module that has the header of `case`, without generating code.
+pub fn check(case: &Case, module: &str) -> Result<(), Failure> {
+    run(case, "compute", module.as_bytes()).map(drop)
 }
 
 /// The machine code of a module that has the header of `case`. Nothing is optimized away.
@@ -63,10 +69,19 @@ fn run(case: &Case, kind: &str, module: &[u8]) -> Result<Vec<u8>, Failure> {
     }
 }
 
+/// Reads lines such as `ptxas in.ptx, line 9; error   : Arguments mismatch`.
 fn rejection(log: &str) -> Failure {
-    let line = log.lines().find(|line| line.contains(" error ") || line.contains(" fatal "));
-    match line.and_then(|line| line.split_once(" : ")) {
-        Some((_, message)) if !message.contains("Internal") => Failure::Rejected(message.into()),
+    let complaint = |text: &str| {
+        let (place, message) = text.split_once(" : ")?;
+        let number = place.split_once(", line ").and_then(|(_, rest)| rest.split_once(';'));
+        matches!(place.split_whitespace().last()?, "error" | "fatal").then(|| Complaint {
+            line: number.and_then(|(number, _)| number.parse().ok()),
+            message: message.to_owned(),
+        })
+    };
+    let complaints: Vec<_> = log.lines().filter_map(complaint).collect();
+    match complaints.first() {
+        Some(first) if !first.message.contains("Internal") => Failure::Rejected(complaints),
         _ => Failure::NoVerdict,
     }
 }

@@ -173,7 +173,11 @@ impl<'s, 'k> Parser<'s, 'k> {
 
     /// The token after the next.
     fn peek(&self) -> (TokenKind, Span) {
-        self.window.lexer_at(self.token.span.end).code().next().unwrap_or((TokenKind::End, self.token.span))
+        self.window
+            .lexer_at(self.token.span.end)
+            .code()
+            .next()
+            .unwrap_or((TokenKind::End, self.token.span))
     }
 
     #[inline]

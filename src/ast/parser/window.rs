@@ -66,7 +66,8 @@ impl<'s> Window<'s> {
     fn refill(&mut self) -> Token {
         self.tokens.drain(..self.start);
         (self.start, self.next) = (0, self.next - self.start);
-        let end = Token { span: Span::at(0), kind: TokenKind::End, role: Role::Word, gap: Gap::OTHER };
+        let end =
+            Token { span: Span::at(0), kind: TokenKind::End, role: Role::Word, gap: Gap::OTHER };
         self.tokens.resize(self.next + BATCH, end);
         let mut lexer = self.lexer.clone();
         let filled = self.tokens[self.next..].iter_mut().position(|token| {
