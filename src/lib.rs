@@ -45,6 +45,7 @@ mod inline_asm;
 pub mod isa;
 mod lexer;
 mod lint;
+mod lsp;
 #[cfg(test)]
 mod oracle;
 mod report;

@@ -61,6 +61,12 @@ pub(super) enum Command {
         #[arg(long)]
         fix: bool,
     },
+    /// Run the language server on stdin and stdout
+    Lsp {
+        /// Some editors pass this to every server
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Explain a rule, or list the rules
     Explain {
         /// A rule, or a group to list

@@ -17,9 +17,9 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 
-use self::args::{Arguments, Command};
-use crate::config;
+use self::args::{Arguments, Command, Options};
 use crate::report::text::{visible, visible_message};
+use crate::{config, lsp};
 
 /// How a run ends.
 #[derive(Clone, Copy)]
@@ -64,6 +64,7 @@ fn dispatch(arguments: &Arguments) -> io::Result<Status> {
     let mut text = Vec::new();
     match &arguments.command {
         None | Some(Command::Lint { .. }) => return run::run(arguments),
+        Some(Command::Lsp { .. }) => return serve(&arguments.options),
         Some(Command::Explain { rule }) => explain::explain(&mut text, rule.as_deref())?,
         Some(Command::Completions { shell }) => {
             clap_complete::generate(*shell, &mut Arguments::command(), "ptxfmt", &mut text);
@@ -73,4 +74,20 @@ fn dispatch(arguments: &Arguments) -> io::Result<Status> {
     }
     io::stdout().write_all(&text)?;
     io::stdout().flush().map(|()| Status::NothingToDo)
+}
+
+fn serve(options: &Options) -> io::Result<Status> {
+    schedule::start_threads(options.jobs, std::iter::once(u64::MAX))?;
+    let overrides = lsp::Overrides {
+        // An editor may outlive the folder that it was started in.
+        current_folder: std::env::current_dir().unwrap_or_default(),
+        config: options.config.clone(),
+        selected: options.selected(),
+        ignored: options.ignored(),
+    };
+    // The protocol asks for status 1 after an `exit` without a `shutdown`.
+    Ok(match lsp::serve(&overrides)? {
+        lsp::Ending::Orderly => Status::NothingToDo,
+        lsp::Ending::Abrupt => Status::Findings,
+    })
 }

@@ -6,7 +6,6 @@ use crate::engine::{self, Refusal};
 use crate::lint::Selection;
 use crate::report::summary::{Count, Summary};
 use crate::report::unformatted;
-use crate::source::lines::Lines;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -81,11 +80,7 @@ impl Review {
             Ok(text) => self.text = text,
             Err(Refusal::Syntax) => self.summary.add(Count::Unparsed, 1),
             Err(Refusal::Unproven { offset }) => {
-                let line = Lines::new(source).position(offset).line + 1;
-                self.failure = Some(format!(
-                    "left untouched, since formatting could have changed the program at line \
-                     {line}; this is a bug in ptxfmt, and `// ptxfmt: off` works around it"
-                ));
+                self.failure = Some(Refusal::explain(source, offset));
             }
         }
         formatted.findings

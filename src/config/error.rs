@@ -5,7 +5,7 @@ use crate::source::Span;
 use crate::source::lines::Lines;
 
 /// Why a configuration file cannot be used.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {
     /// The file.

@@ -14,6 +14,7 @@ use crate::ast::Module;
 use crate::diagnostic::Finding;
 use crate::fmt::{Goal, Style};
 use crate::lint::{self, Selection};
+use crate::source::lines::Lines;
 
 /// The largest source that is read.
 pub const MAX_SOURCE_BYTES: usize = 2 << 30;
@@ -44,6 +45,17 @@ pub enum Refusal {
         /// Where the texts part, in the source.
         offset: u32,
     },
+}
+
+impl Refusal {
+    /// What a user is told of [`Self::Unproven`].
+    pub(crate) fn explain(source: &[u8], offset: u32) -> String {
+        let line = Lines::new(source).position(offset).line + 1;
+        format!(
+            "left untouched, since formatting could have changed the program at line {line}; \
+             this is a bug in ptxfmt, and `// ptxfmt: off` works around it"
+        )
+    }
 }
 
 impl fmt::Display for Refusal {

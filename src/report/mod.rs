@@ -5,7 +5,7 @@ mod excerpt;
 mod github;
 pub(crate) mod human;
 mod json;
-mod sarif;
+pub(crate) mod sarif;
 pub(crate) mod summary;
 pub(crate) mod text;
 

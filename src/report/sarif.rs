@@ -134,7 +134,7 @@ fn message(plain: &str) -> Message {
     Message { text }
 }
 
-fn uri(path: &Path) -> String {
+pub(crate) fn uri(path: &Path) -> String {
     const RESERVED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     let segments = path.components().filter_map(|component| match component {

@@ -1,0 +1,85 @@
+//! Findings, and errors in the configuration, as diagnostics.
+
+use gen_lsp_types::{Code, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity};
+
+use super::client::Client;
+use super::document::{Document, View};
+use super::positions::Positions;
+use crate::config::{self, Language};
+use crate::diagnostic::{Finding, Severity};
+use crate::engine;
+use crate::report::text::visible_message;
+use crate::wording::counted;
+
+/// One deleted declaration can bring a finding on every line, and an editor would stall on them.
+const MOST_SHOWN: usize = 1000;
+
+pub fn find(document: &Document) -> Vec<Finding> {
+    let (source, settings) = (document.text.as_bytes(), &document.settings);
+    match document.language {
+        _ if settings.excluded => Vec::new(),
+        Language::Ptx => engine::lint(source, settings.rules),
+        Language::Cpp => {
+            let (version, target) = (settings.asm_version, settings.asm_target);
+            engine::lint_inline_asm(source, settings.rules, version, target).findings
+        }
+    }
+}
+
+/// If there are too many, the gravest come first, and a last one counts the rest.
+pub fn of_findings(view: &View, findings: &[Finding]) -> Vec<Diagnostic> {
+    let mut findings: Vec<&Finding> = findings.iter().collect();
+    if findings.len() > MOST_SHOWN {
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    }
+    let (shown, rest) = findings.split_at(findings.len().min(MOST_SHOWN));
+    let remark = rest.first().map(|first| Diagnostic {
+        range: view.positions.range(first.span),
+        ..diagnostic(
+            Severity::Note,
+            format!("{} not shown; `ptxfmt lint` lists all", counted(rest.len(), "more finding")),
+        )
+    });
+    shown.iter().map(|finding| of_finding(view, finding)).chain(remark).collect()
+}
+
+pub fn of_finding(view: &View, finding: &Finding) -> Diagnostic {
+    let mut message = visible_message(&finding.message).into_owned();
+    if let Some(help) = &finding.help {
+        message = format!("{message}\nhelp: {}", visible_message(help));
+    }
+    let related = finding.labels.iter().map(|label| DiagnosticRelatedInformation {
+        location: view.location(label.span),
+        message: visible_message(&label.message).into(),
+    });
+    Diagnostic {
+        range: view.positions.range(finding.span),
+        code: Some(Code::String(finding.rule.into())),
+        related_information: (!finding.labels.is_empty()).then(|| related.collect()),
+        ..diagnostic(finding.severity, message)
+    }
+}
+
+pub fn of_config(error: &config::Error, client: Client) -> Diagnostic {
+    let place = error.place.as_ref();
+    let range = place.map(|(text, span)| Positions::new(text.as_bytes(), client.unit).range(*span));
+    let message = visible_message(&error.message).into();
+    Diagnostic { range: range.unwrap_or_default(), ..diagnostic(Severity::Error, message) }
+}
+
+pub fn of_failure(failure: &str) -> Diagnostic {
+    diagnostic(Severity::Warning, format!("not checked: {failure}"))
+}
+
+fn diagnostic(severity: Severity, message: String) -> Diagnostic {
+    Diagnostic {
+        severity: Some(match severity {
+            Severity::Error => DiagnosticSeverity::Error,
+            Severity::Warning => DiagnosticSeverity::Warning,
+            Severity::Note => DiagnosticSeverity::Information,
+        }),
+        source: Some("ptxfmt".into()),
+        message: message.into(),
+        ..Diagnostic::default()
+    }
+}

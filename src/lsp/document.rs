@@ -1,0 +1,101 @@
+//! One open document.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use gen_lsp_types::{
+    Location, TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Uri, WorkspaceEdit,
+};
+
+use super::client::Client;
+use super::edits::Edit;
+use super::positions::{self, CarriageReturn, Positions};
+use super::settings::Settings;
+use super::uri;
+use crate::config::Language;
+use crate::diagnostic::Finding;
+use crate::source::Span;
+
+pub struct Document {
+    pub uri: Uri,
+    /// Where it is or, if it is not a file, where a new file in the workspace would be.
+    pub path: PathBuf,
+    pub language: Language,
+    pub version: i32,
+    pub text: String,
+    pub client: Client,
+    pub settings: Settings,
+    /// `None` while the editor has yet to hear of a change in them.
+    pub findings: Option<Vec<Finding>>,
+    /// See [`CarriageReturn::layout`], if that differs from the text.
+    layout: Option<Vec<u8>>,
+}
+
+impl Document {
+    pub fn open(item: TextDocumentItem, client: Client, root: &Path) -> Self {
+        let is_cpp = matches!(
+            item.language_id.to_string().as_str(),
+            "c" | "cpp" | "c++" | "cuda" | "cuda-cpp" | "objective-c" | "objective-cpp"
+        );
+        let path = uri::to_path(&item.uri);
+        let named = Language::of(path.as_deref().unwrap_or(Path::new(&item.uri.0)));
+        let mut document = Self {
+            uri: item.uri,
+            path: path.unwrap_or_else(|| root.join("untitled")),
+            language: named.unwrap_or(if is_cpp { Language::Cpp } else { Language::Ptx }),
+            version: item.version,
+            text: String::new(),
+            client,
+            settings: Settings::default(),
+            findings: None,
+            layout: None,
+        };
+        document.set_text(item.text);
+        document
+    }
+
+    pub fn change(&mut self, version: i32, changes: &[TextDocumentContentChangeEvent]) {
+        self.version = version;
+        self.set_text(positions::apply(&self.text, changes, self.client));
+    }
+
+    fn set_text(&mut self, text: String) {
+        self.layout = match CarriageReturn::of(&text, self.client).layout(&text) {
+            Cow::Borrowed(_) => None,
+            Cow::Owned(layout) => Some(layout),
+        };
+        (self.text, self.findings) = (text, None);
+    }
+
+    pub fn view(&self) -> View<'_> {
+        let source = self.text.as_bytes();
+        let positions = Positions::new(self.layout.as_deref().unwrap_or(source), self.client.unit);
+        View { document: self, source, positions }
+    }
+}
+
+/// A document, for the time of one request.
+pub struct View<'a> {
+    pub document: &'a Document,
+    pub source: &'a [u8],
+    pub positions: Positions<'a>,
+}
+
+impl View<'_> {
+    pub fn location(&self, span: Span) -> Location {
+        Location::new(self.document.uri.clone(), self.positions.range(span))
+    }
+
+    pub fn text_edits<'e>(&self, edits: impl IntoIterator<Item = Edit<'e>>) -> Vec<TextEdit> {
+        let convert = |edit: Edit| {
+            TextEdit::new(self.positions.range(edit.span), String::from_utf8_lossy(edit.new).into())
+        };
+        edits.into_iter().map(convert).collect()
+    }
+
+    pub fn workspace_edit<'e>(&self, edits: impl IntoIterator<Item = Edit<'e>>) -> WorkspaceEdit {
+        let changes = HashMap::from([(self.document.uri.clone(), self.text_edits(edits))]);
+        WorkspaceEdit { changes: Some(changes), ..WorkspaceEdit::default() }
+    }
+}

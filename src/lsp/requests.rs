@@ -1,0 +1,87 @@
+//! What the server can do, and the function that answers each request.
+
+use gen_lsp_types::{self as lsp, LspRequestMethod as Method, Uri};
+use lsp_server::{ErrorCode, ResponseError};
+use serde_json::{Value, json};
+
+use super::client::Client;
+use super::code_actions::{self, FIX_ALL, QUICK_FIX};
+use super::document::View;
+use super::workspace::Workspace;
+use super::{formatting, survive};
+use crate::config::Language;
+
+pub type Answer = Result<Value, ResponseError>;
+
+pub fn error(code: ErrorCode, message: impl ToString) -> ResponseError {
+    ResponseError { code: code as i32, message: message.to_string(), data: None }
+}
+
+/// The answer to `initialize`.
+pub fn introduction(client: Client) -> Value {
+    json!({
+        "serverInfo": { "name": "ptxfmt", "version": env!("CARGO_PKG_VERSION") },
+        "capabilities": {
+            "positionEncoding": client.position_encoding(),
+            "textDocumentSync": {
+                "openClose": true,
+                "change": lsp::TextDocumentSyncKind::Incremental,
+                "save": true,
+            },
+            "documentFormattingProvider": true,
+            "documentRangeFormattingProvider": true,
+            "codeActionProvider": { "codeActionKinds": [QUICK_FIX, FIX_ALL] },
+        },
+    })
+}
+
+pub fn answer(workspace: &Workspace, method: &str, params: Value) -> Answer {
+    let call = Call { workspace, params };
+    match Method::from(method) {
+        Method::TextDocumentFormatting => {
+            call.on_ptx::<lsp::DocumentFormattingRequest>(|view, _| formatting::format(view, None))
+        }
+        Method::TextDocumentRangeFormatting => {
+            call.on_ptx::<lsp::DocumentRangeFormattingRequest>(|view, params| {
+                formatting::format(view, Some(params.range))
+            })
+        }
+        Method::TextDocumentCodeAction => call.on_any::<lsp::CodeActionRequest>(|view, params| {
+            Ok(Some(code_actions::code_actions(view, &params)))
+        }),
+        _ => Err(error(ErrorCode::MethodNotFound, format!("ptxfmt has no method `{method}`"))),
+    }
+}
+
+struct Call<'a> {
+    workspace: &'a Workspace<'a>,
+    params: Value,
+}
+
+impl Call<'_> {
+    /// A C++ document gets `null`, which leaves the answer to its own language server.
+    fn on_ptx<R: lsp::Request<Result: Default>>(
+        self,
+        handle: impl FnOnce(&View, R::Params) -> Result<R::Result, String>,
+    ) -> Answer {
+        self.on_any::<R>(|view, params| match view.document.language {
+            Language::Ptx => handle(view, params),
+            Language::Cpp => Ok(R::Result::default()),
+        })
+    }
+
+    fn on_any<R: lsp::Request>(
+        self,
+        handle: impl FnOnce(&View, R::Params) -> Result<R::Result, String>,
+    ) -> Answer {
+        let uri = Uri::from(self.params["textDocument"]["uri"].as_str().unwrap_or_default());
+        let params = serde_json::from_value(self.params)
+            .map_err(|cause| error(ErrorCode::InvalidParams, cause))?;
+        let document = (self.workspace.document(&uri))
+            .ok_or_else(|| error(ErrorCode::InvalidParams, format!("{uri} is not open")))?;
+        let result = survive(|| handle(&document.view(), params))
+            .map_err(|failure| error(ErrorCode::InternalError, failure))?
+            .map_err(|reason| error(ErrorCode::RequestFailed, reason))?;
+        serde_json::to_value(result).map_err(|cause| error(ErrorCode::InternalError, cause))
+    }
+}
