@@ -20,6 +20,8 @@ pub struct Module<'s> {
     pub(crate) preprocessed: Option<Span>,
     /// Whether it was not read at all. Its one syntax error says why.
     pub(crate) refused: bool,
+    /// Whether it is the template of an `asm` statement, which the compiler puts in a module.
+    pub(crate) template: bool,
 }
 
 impl<'s> Module<'s> {
@@ -33,6 +35,7 @@ impl<'s> Module<'s> {
             damaged: false,
             preprocessed,
             refused: false,
+            template: false,
         }
     }
 

@@ -1,14 +1,14 @@
 //! The names that a module declares outside its functions.
 
 use super::names::Declaration;
-use super::scope::{Declared, Scopes};
+use super::scope::{Declared, Duplicate, Scopes};
 use crate::ast::{FunctionKind, ItemKind, Module};
 use crate::source::Span;
 
 pub struct Globals<'m> {
     scopes: Scopes<'m>,
-    /// Each later declaration of a name, with its name, after the one that stood until then.
-    pub redeclared: Vec<(Declared<'m>, Declaration<'m>, Span)>,
+    /// Each later declaration of a name, with the one that stood until then.
+    pub redeclared: Vec<Duplicate<'m>>,
 }
 
 impl<'m> Globals<'m> {
@@ -25,11 +25,11 @@ impl<'m> Globals<'m> {
                 _ => continue,
             };
             let scope = Span::new(name.start, module.source.len() as u32);
-            if let Err(index) =
+            if let Err((index, duplicate)) =
                 globals.scopes.declare(module.text(name), name, count, declaration, scope)
             {
                 let standing = &mut globals.scopes.declared[index];
-                globals.redeclared.push((*standing, declaration, name));
+                globals.redeclared.push(*duplicate);
                 if declaration.is_definition() && !standing.declaration.is_definition() {
                     (standing.name, standing.declaration) = (name, declaration);
                 }
@@ -41,6 +41,12 @@ impl<'m> Globals<'m> {
     /// One entry a name. It holds the definition, and its scope starts at the first declaration.
     pub fn declared(&self) -> &[Declared<'m>] {
         &self.scopes.declared
+    }
+
+    /// What the name at `name` stands for, if it has been declared by then.
+    pub fn visible_at(&self, module: &Module, name: Span) -> Option<&Declared<'m>> {
+        let (declared, _) = self.find(module.text(name))?;
+        (declared.scope.start < name.start).then_some(declared)
     }
 
     /// What `name` stands for anywhere in the module, and its place in a range.

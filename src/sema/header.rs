@@ -20,8 +20,12 @@ impl Header {
         for item in &module.items {
             match &item.kind {
                 ItemKind::Version(version, span) if header.version_span.is_none() => {
+                    // `ptxas` carries the tens of the minor number over.
+                    let carried = |Version(major, minor): Version| {
+                        Version(major.saturating_add(minor / 10), minor % 10)
+                    };
                     header.platform.version =
-                        version.filter(|&it| it.exists() || it > Version::LATEST);
+                        version.map(carried).filter(|&it| it.exists() || it > Version::LATEST);
                     header.version_span = Some(*span);
                 }
                 ItemKind::Target(words) => {

@@ -12,4 +12,4 @@ mod scope;
 pub use globals::Globals;
 pub use header::Header;
 pub use names::{Declaration, Entity, EntityId, Names};
-pub use scope::{Declared, split_number};
+pub use scope::{Declared, Duplicate, split_number};

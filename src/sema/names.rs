@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::scope::Declared;
+use super::scope::{Declared, Duplicate};
 use crate::ast::item::{Linkage, Prototype};
-use crate::ast::{Function, Operand, Variable};
+use crate::ast::{Function, FunctionKind, Operand, Variable};
 use crate::isa::schema::SpecialRegister;
 use crate::isa::{Kinds, StateSpace};
 use crate::source::Span;
@@ -39,6 +39,23 @@ impl<'m> Declaration<'m> {
     #[inline]
     pub fn register(self) -> Option<&'m Variable> {
         self.variable().filter(|variable| variable.specifiers.space == StateSpace::Reg)
+    }
+
+    /// What a message calls it.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Variable(_) if self.register().is_some() => "register",
+            Self::Variable(_) => "variable",
+            Self::Parameter(_) => "parameter",
+            Self::Result(_) => "result",
+            Self::Function(function) if function.kind == FunctionKind::Kernel => "kernel",
+            Self::Function(_) => "function",
+            Self::Label(_) => "label",
+            Self::BranchTargets(_) => "`.branchtargets` list",
+            Self::CallTargets(_) => "`.calltargets` list",
+            Self::CallPrototype(_) => "`.callprototype`",
+            Self::Special(_) => "special register",
+        }
     }
 
     /// Whether it is more than a promise that the name is defined elsewhere.
@@ -92,8 +109,8 @@ pub struct Names<'m> {
     pub directive_references: Vec<(Span, EntityId)>,
     /// Each use of a name that is not in scope.
     pub undeclared: Vec<Span>,
-    /// Each name that a block declares again, after its first declaration.
-    pub duplicates: Vec<(Span, Span)>,
+    /// Each name that a block declares again.
+    pub duplicates: Vec<Duplicate<'m>>,
 }
 
 impl<'m> Names<'m> {

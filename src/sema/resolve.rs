@@ -174,11 +174,10 @@ impl<'m> Resolver<'m, '_> {
 
     fn declare(&mut self, name: Span, count: Option<u64>, declaration: Declaration<'m>, from: u32) {
         let scope = Span::new(from, self.body.span.end);
-        if let Err(rival) =
+        if let Err((_, duplicate)) =
             self.scopes.declare(self.module.text(name), name, count, declaration, scope)
         {
-            let rival = self.scopes.declared[rival].name;
-            return self.names.duplicates.push((rival.min(name), rival.max(name)));
+            return self.names.duplicates.push(*duplicate);
         }
         // Memory follows the size of the body, whatever a range claims.
         let (first, count) = (self.slots.len(), count.unwrap_or(1));
@@ -222,9 +221,8 @@ impl<'m> Resolver<'m, '_> {
         if let Some(&id) = self.outer.get(text) {
             return id;
         }
-        let global =
-            self.globals.find(text).filter(|(declared, _)| declared.scope.start < name.start);
-        let global = global.map(|(declared, _)| (declared.declaration, Some(declared.name)));
+        let global = self.globals.visible_at(self.module, name);
+        let global = global.map(|declared| (declared.declaration, Some(declared.name)));
         let Some((declaration, declared_at)) =
             global.or_else(|| Some((Declaration::Special(special_register(text)?), None)))
         else {

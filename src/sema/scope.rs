@@ -19,6 +19,33 @@ pub struct Declared<'m> {
     hidden: Option<u32>,
 }
 
+impl Declared<'_> {
+    /// Whether it declares `name`. `own` is the text of its own name.
+    pub fn covers(&self, own: &[u8], name: &[u8]) -> bool {
+        match self.count {
+            Some(count) => split_number(name).is_some_and(|(stem, at)| stem == own && at < count),
+            None => own == name,
+        }
+    }
+}
+
+/// Two declarations of a name in one scope, in the order of the source.
+#[derive(Clone, Copy)]
+pub struct Duplicate<'m> {
+    pub first: Declared<'m>,
+    pub second: Declared<'m>,
+}
+
+impl Duplicate<'_> {
+    /// Whether both are about one function or variable, and at most one defines it.
+    pub fn is_redeclaration(&self) -> bool {
+        use Declaration::{Function, Variable};
+        let (first, second) = (self.first.declaration, self.second.declaration);
+        matches!((first, second), (Function(_), Function(_)) | (Variable(_), Variable(_)))
+            && !(first.is_definition() && second.is_definition())
+    }
+}
+
 /// The names that differ only in their trailing digits.
 #[derive(Clone, Copy, Default)]
 struct Stem {
@@ -70,7 +97,8 @@ impl<'m> Scopes<'m> {
         self.depth -= 1;
     }
 
-    /// Adds a declaration, unless the same block has one of that name: then it gives that one.
+    /// Adds a declaration, unless the same block has one of that name: then it gives the index of
+    /// that one, and both.
     pub fn declare(
         &mut self,
         text: &'m [u8],
@@ -78,13 +106,19 @@ impl<'m> Scopes<'m> {
         count: Option<u64>,
         declaration: Declaration<'m>,
         scope: Span,
-    ) -> Result<(), usize> {
+    ) -> Result<(), (usize, Box<Duplicate<'m>>)> {
         let index = self.declared.len() as u32;
+        let new = Declared { name, count, declaration, scope, depth: self.depth, hidden: None };
+        let clash = |rival: u32| {
+            let old = self.declared[rival as usize];
+            let (first, second) = if old.name < new.name { (old, new) } else { (new, old) };
+            Err((rival as usize, Box::new(Duplicate { first, second })))
+        };
         let same_block = |other: &u32| self.declared[*other as usize].depth == self.depth;
         let hidden = if count.is_some() {
             let stem = self.stems.entry(text).or_default();
             if let Some(rival) = stem.range.filter(same_block) {
-                return Err(rival as usize);
+                return clash(rival);
             }
             stem.range.replace(index)
         } else {
@@ -102,12 +136,12 @@ impl<'m> Scopes<'m> {
                 if hidden.is_none() {
                     self.singles.remove(text);
                 }
-                return Err(rival as usize);
+                return clash(rival);
             }
             *slot = index;
             hidden
         };
-        self.declared.push(Declared { name, count, declaration, scope, depth: self.depth, hidden });
+        self.declared.push(Declared { hidden, ..new });
         if self.depth > 0 {
             self.inner.push((text, index));
         }

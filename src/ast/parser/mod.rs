@@ -70,6 +70,7 @@ pub fn parse<'s>(
 pub fn parse_template(source: &[u8], code: Span, parameters: Vec<Variable>) -> (Module<'_>, bool) {
     let dialect = Dialect { code, fragment: true, template: true, preprocessed: None };
     let mut parser = Parser::new(source, dialect, code, None);
+    parser.module.template = true;
     parser.fragment(Prototype { parameters, ..Prototype::default() });
     let is_read_whole = parser.at(TokenKind::End);
     parser.mnemonics.give_back();
