@@ -4,19 +4,10 @@
 
 mod support;
 
-// The loop is over ptxfmt's own tokens, so it is the least that reading the file can cost.
-#[allow(dead_code)]
-#[path = "../src/lexer/mod.rs"]
-mod lexer;
-mod source {
-    pub use ptxfmt::Span;
-}
-
 use std::hint::black_box;
 
-use logos::Logos;
 use ptxfmt::{Selection, Style};
-use support::{inputs, timing};
+use support::{bare, inputs, timing};
 
 const BYTES: usize = 5 << 20;
 
@@ -26,7 +17,7 @@ fn row(name: &str, raw: &str) {
     let times = timing::race(
         9,
         &[
-            &|| _ = black_box(lexer::TokenKind::lexer(text).count()),
+            &|| _ = black_box(bare::tokens(text)),
             &|| _ = black_box(ptxfmt::parse(text)),
             &|| _ = black_box(ptxfmt::check(text, style, Selection::none())),
             &|| _ = black_box(ptxfmt::check(text, style, Selection::default())),

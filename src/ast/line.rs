@@ -1,7 +1,7 @@
 //! The tokens of each statement, as the parser hands them on. They are never all kept at once.
 
 use crate::isa::Mnemonic;
-use crate::lexer::{Gap, TokenKind};
+use crate::lexer::{Gap, Lexeme, TokenKind};
 use crate::source::Span;
 
 #[derive(Clone, Copy)]
@@ -11,6 +11,15 @@ pub struct Token {
     pub role: Role,
     /// What stands before it. It is [`Gap::OTHER`] for free text, which needs a closer look anyway.
     pub gap: Gap,
+    /// See [`Lexeme::value`].
+    pub value: u32,
+}
+
+impl From<Lexeme> for Token {
+    #[inline(always)]
+    fn from(Lexeme { kind, span, gap, value }: Lexeme) -> Self {
+        Self { span, kind, role: Role::Word, gap, value }
+    }
 }
 
 /// How a token relates to the one before it.
@@ -34,6 +43,10 @@ pub enum Role {
     Parameter,
     /// It ends a function's parameters, or starts one of its directives.
     Clause,
+}
+
+impl Role {
+    pub const COUNT: usize = Self::Clause as usize + 1;
 }
 
 #[derive(Clone, Copy)]

@@ -11,6 +11,20 @@ pub fn spacing(previous: &Token, token: &Token) -> usize {
     usize::from(!is_attached && !stays_attached)
 }
 
+/// A gap that shows a token to be in place whatever is before it, by the token's role.
+#[inline(always)]
+pub fn has_usual_gap(token: &Token) -> bool {
+    const USUAL: [Gap; Role::COUNT] = {
+        let mut usual = [Gap::NEVER; Role::COUNT];
+        usual[Role::Attached as usize] = Gap::NONE;
+        usual[Role::Word as usize] = Gap::SPACE;
+        usual[Role::Mnemonic as usize] = Gap::SPACE;
+        usual[Role::NextOperand as usize] = Gap::SPACE;
+        usual
+    };
+    token.gap == USUAL[token.role as usize]
+}
+
 /// The gap that `token` has if it is already in place on the line of `previous`.
 #[inline(always)]
 pub fn flat_gap(previous: &Token, token: &Token) -> Gap {

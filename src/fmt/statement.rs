@@ -81,7 +81,7 @@ impl Printer<'_> {
         };
         self.out.column + (end - start) as usize <= self.style.line_width
             && !tokens[0].kind.is_free_text()
-            && tokens.array_windows().all(is_spaced)
+            && tokens.array_windows().all(|pair| measure::has_usual_gap(&pair[1]) || is_spaced(pair))
     }
 
     #[inline(never)]

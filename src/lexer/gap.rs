@@ -1,10 +1,14 @@
 //! The blanks between two tokens.
 
+use wide::u8x16;
+
 /// Line feeds and then spaces, counted, so that the printer need not read them again.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Gap(u16);
 
 impl Gap {
+    pub const NONE: Self = Self(0);
+    pub const SPACE: Self = Self(1);
     /// Anything else, or more than can be counted.
     pub const OTHER: Self = Self(u16::MAX);
     /// No token has this gap.
@@ -29,31 +33,36 @@ impl Gap {
         (self != Self::OTHER).then_some(usize::from(self.0 >> 8))
     }
 
-    /// The gap at `start`, and where it ends. Other blanks are left to logos.
+    /// The gap at `start`, and where it ends.
     #[inline(always)]
     pub(super) fn read(source: &[u8], start: usize) -> (Self, usize) {
         match source.get(start..).and_then(<[u8]>::first_chunk) {
-            Some([b'!'..=0xFF, _]) => (Self(0), start),
-            Some([b' ', b'!'..=0xFF]) => (Self(1), start + 1),
+            Some([b'!'..=0xFF, _]) => (Self::NONE, start),
+            Some([b' ', b'!'..=0xFF]) => (Self::SPACE, start + 1),
             _ => Self::read_long(source, start),
         }
     }
 
     #[inline(always)]
     fn read_long(source: &[u8], start: usize) -> (Self, usize) {
-        const SPACES: u64 = u64::from_le_bytes([b' '; 8]);
         let mut end = start;
         while source.get(end) == Some(&b'\n') {
             end += 1;
         }
         let line_start = end;
-        while let Some(&word) = source.get(end..).and_then(<[u8]>::first_chunk) {
-            let spaces = (u64::from_le_bytes(word) ^ SPACES).trailing_zeros() as usize / 8;
-            end += spaces;
-            if spaces < 8 {
+        while let Some(&block) = source.get(end..).and_then(<[u8]>::first_chunk) {
+            let spaces = u8x16::from_array(block).simd_eq(u8x16::splat(b' ')).to_bitmask().trailing_ones();
+            end += spaces as usize;
+            if spaces < 16 {
                 break;
             }
         }
-        (Self::new(line_start - start, end - line_start).unwrap_or(Self::OTHER), end)
+        if source.get(end).is_some_and(|&byte| byte > b' ') {
+            return (Self::new(line_start - start, end - line_start).unwrap_or(Self::OTHER), end);
+        }
+        while let Some(b' ' | b'\t' | b'\r' | b'\n' | 0x0c | 0x1a) = source.get(end) {
+            end += 1;
+        }
+        (Self::OTHER, end)
     }
 }

@@ -1,146 +1,33 @@
 //! Splits bytes into tokens, copying nothing.
 
+mod common;
 mod gap;
+mod kind;
 mod long_tokens;
 
 use logos::Logos;
 
 pub use self::gap::Gap;
+pub use self::kind::TokenKind;
 use crate::source::Span;
-
-#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(utf8 = false)]
-#[logos(skip r"[ \t\r\n\x0c\x1a]+")]
-#[logos(subpattern name = r"[a-zA-Z][a-zA-Z0-9_$]*|[_$%][a-zA-Z0-9_$]+")]
-#[logos(subpattern part = r"\.[a-zA-Z0-9_][a-zA-Z0-9_$]*(::[a-zA-Z0-9_]+(:[0-9]+)?)*")]
-pub enum TokenKind {
-    #[token("//", long_tokens::line_comment)]
-    LineComment,
-    #[token("/*", long_tokens::block_comment)]
-    BlockComment,
-    /// A line marker or a line for the C preprocessor, with its continuations.
-    #[token("#", long_tokens::hash_line)]
-    HashLine,
-    #[token("\"", long_tokens::string)]
-    String,
-    #[token("@@DWARF", long_tokens::dwarf_line)]
-    DwarfLine,
-    /// Everything from `.source_begin` to `.source_end`.
-    #[token(".source_begin", long_tokens::raw_source)]
-    RawSource,
-
-    #[regex("(?&name)")]
-    Name,
-    /// A name and the parts that touch it: a whole mnemonic, or `%tid.x`.
-    #[regex("(?&name)(?&part)+")]
-    Dotted,
-    /// One part on its own: a directive, a type or a separated modifier.
-    #[regex("(?&part)", priority = 1)]
-    Directive,
-    #[regex("(0[xX][0-9a-fA-F]+|0[bB][01]+|[0-9]+)U?")]
-    Int,
-    #[regex("0[fF][0-9a-fA-F]{8}")]
-    HexSingle,
-    #[regex("0[dD][0-9a-fA-F]{16}")]
-    HexDouble,
-    #[regex(r"([0-9]+\.[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[0-9]+[eE][+-]?[0-9]+", priority = 5)]
-    Decimal,
-
-    #[token(",")]
-    Comma,
-    #[token(";")]
-    Semicolon,
-    #[token(":")]
-    Colon,
-    #[token("{")]
-    OpenBrace,
-    #[token("}")]
-    CloseBrace,
-    #[token("[")]
-    OpenBracket,
-    #[token("]")]
-    CloseBracket,
-    #[token("(")]
-    OpenParen,
-    #[token(")")]
-    CloseParen,
-    #[token("@")]
-    At,
-    #[token("_")]
-    Underscore,
-    #[token("=")]
-    Assign,
-    #[token("?")]
-    Question,
-    #[token("!")]
-    Bang,
-    #[token("~")]
-    Tilde,
-    #[token("+")]
-    Plus,
-    #[token("-")]
-    Minus,
-    #[token("*")]
-    Star,
-    #[token("/")]
-    Slash,
-    #[token("%")]
-    Percent,
-    #[token("<<")]
-    ShiftLeft,
-    #[token(">>")]
-    ShiftRight,
-    #[token("<")]
-    Less,
-    #[token(">")]
-    Greater,
-    #[token("<=")]
-    LessEqual,
-    #[token(">=")]
-    GreaterEqual,
-    #[token("==")]
-    Equal,
-    #[token("!=")]
-    NotEqual,
-    #[token("&")]
-    Ampersand,
-    #[token("^")]
-    Caret,
-    #[token("|")]
-    Bar,
-    #[token("&&")]
-    AndAnd,
-    #[token("||")]
-    OrOr,
-
-    /// A stray character, or a comment, string or raw source that never ends.
-    Invalid,
-    End,
-}
-
-impl TokenKind {
-    /// Whether the token may stand between any two others.
-    #[inline]
-    pub fn is_trivia(self) -> bool {
-        matches!(self, Self::LineComment | Self::BlockComment | Self::HashLine)
-    }
-
-    /// Whether the token may hold any text, line breaks too.
-    #[inline]
-    pub fn is_free_text(self) -> bool {
-        self.is_trivia() || matches!(self, Self::String | Self::DwarfLine | Self::RawSource)
-    }
-
-    pub fn is_word(self) -> bool {
-        matches!(self, Self::Name | Self::Dotted)
-    }
-}
 
 /// The runs of characters that a name can be made of, wherever they stand.
 pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_$%".contains(byte))
         .filter(|word| !word.is_empty())
 }
+
+/// A token, and what the lexer learnt on the way.
+pub struct Lexeme {
+    pub kind: TokenKind,
+    pub span: Span,
+    /// What stands before it.
+    pub gap: Gap,
+    /// The value of a short decimal integer, or else [`NO_VALUE`].
+    pub value: u32,
+}
+
+pub const NO_VALUE: u32 = u32::MAX;
 
 #[derive(Clone)]
 pub struct Lexer<'s> {
@@ -159,31 +46,25 @@ impl<'s> Lexer<'s> {
         Self { source: self.source, position: self.source.len().min(offset as usize) }
     }
 
-    /// The next token, or [`TokenKind::End`] for ever, and the gap before it.
+    /// How many bytes are left.
+    pub fn remaining(&self) -> usize {
+        self.source.len() - self.position
+    }
+
+    /// The next token, or [`TokenKind::End`] for ever.
     #[inline(always)]
-    pub fn next_with_gap(&mut self) -> (TokenKind, Span, Gap) {
+    pub fn next_lexeme(&mut self) -> Lexeme {
         let (gap, start) = Gap::read(self.source, self.position);
-        let rest = &self.source[start..];
-        // A quarter of all tokens are commas, and entering logos costs more than reading one.
-        let (kind, span) = if rest.first() == Some(&b',') {
-            (TokenKind::Comma, 0..1)
-        } else {
-            let mut lexer = TokenKind::lexer(rest);
-            match lexer.next() {
-                Some(kind) => (kind.unwrap_or(TokenKind::Invalid), lexer.span()),
-                None => (TokenKind::End, rest.len()..rest.len()),
-            }
-        };
-        self.position = start + span.end;
-        (
-            kind,
-            Span::of(start + span.start..self.position),
-            if span.start == 0 { gap } else { Gap::OTHER },
-        )
+        let (kind, end, value) = common::token(self.source, start).unwrap_or_else(|| {
+            let (kind, length) = rare_token(&self.source[start..]);
+            (kind, start + length, NO_VALUE)
+        });
+        self.position = end;
+        Lexeme { kind, span: Span::of(start..end), gap, value }
     }
 
     pub fn next_token(&mut self) -> (TokenKind, Span) {
-        let (kind, span, _) = self.next_with_gap();
+        let Lexeme { kind, span, .. } = self.next_lexeme();
         (kind, span)
     }
 
@@ -199,5 +80,55 @@ impl Iterator for Lexer<'_> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         Some(self.next_token()).filter(|token| token.0 != TokenKind::End)
+    }
+}
+
+/// The token that `text` starts with, and its length.
+#[inline(never)]
+fn rare_token(text: &[u8]) -> (TokenKind, usize) {
+    let mut lexer = TokenKind::lexer(text);
+    let kind = lexer.next().map_or(TokenKind::End, |kind| kind.unwrap_or(TokenKind::Invalid));
+    // `.2d` is a part, but `.2` and `.2e+3` are numbers.
+    match common::part_end(text, 0) {
+        Some(end) if end > lexer.span().end => (TokenKind::Directive, end),
+        _ => (kind, lexer.span().end),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TokenKind::*;
+    use super::*;
+
+    #[test]
+    fn each_token_is_as_long_as_it_can_be() {
+        let long = "a_name_that_is_longer_than_two_blocks_of_16";
+        for (text, kind, token) in [
+            ("%r1,", Name, "%r1"),
+            (long, Name, long),
+            ("a%b", Name, "a"),
+            ("% a", Percent, "%"),
+            ("_, a", Underscore, "_"),
+            ("$ ", Invalid, "$"),
+            ("ld.shared::cta.L2::128B.u32 a", Dotted, "ld.shared::cta.L2::128B.u32"),
+            ("a.b::c:2:", Dotted, "a.b::c:2"),
+            ("a.b:: c", Dotted, "a.b"),
+            ("a.b::c$", Dotted, "a.b::c"),
+            ("a.$b", Name, "a"),
+            (".reg.b32", Directive, ".reg"),
+            (".2d", Directive, ".2d"),
+            (".2e+3x", Decimal, ".2e+3"),
+            (".source_beginning", Directive, ".source_beginning"),
+            (".source_begin\n.source_end a", RawSource, ".source_begin\n.source_end"),
+            ("12,", Int, "12"),
+            ("12U", Int, "12U"),
+            ("12.b8", Decimal, "12."),
+            ("1e3", Decimal, "1e3"),
+            ("0f3F800000", HexSingle, "0f3F800000"),
+            ("\t\r\n\x0c ;", Semicolon, ";"),
+        ] {
+            let found = Lexer::new(text.as_bytes(), Span::of(0..text.len())).next_token();
+            assert_eq!((found.0, &text[found.1.range()]), (kind, token), "in {text:?}");
+        }
     }
 }

@@ -5,7 +5,7 @@ use crate::ast::Constant;
 use crate::ast::item::Number;
 use crate::ast::line::Role;
 use crate::diagnostic::{Finding, Severity};
-use crate::lexer::TokenKind;
+use crate::lexer::{NO_VALUE, TokenKind};
 use crate::source::Span;
 
 const WARP_SIZE: u64 = 32;
@@ -133,18 +133,6 @@ fn unary(operator: TokenKind, operand: Value) -> Result<Value, &'static str> {
     })
 }
 
-/// The value of a few decimal digits, which is what most numbers are.
-#[inline]
-fn short_decimal(text: &[u8]) -> Option<u64> {
-    let digit = |byte: u8| Some(u64::from(byte.wrapping_sub(b'0'))).filter(|&digit| digit < 10);
-    match *text {
-        [only] => digit(only),
-        [b'0', ..] => None,
-        _ if text.len() > 18 => None,
-        _ => text.iter().try_fold(0, |value, &byte| Some(value * 10 + digit(byte)?)),
-    }
-}
-
 fn hex_bits(literal: &[u8]) -> u64 {
     literal[2..]
         .iter()
@@ -180,11 +168,11 @@ impl Parser<'_, '_> {
     }
 
     /// An integer literal, where no expression is allowed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self) -> Parsed<Number> {
-        match short_decimal(self.text()).filter(|_| self.at(TokenKind::Int)) {
-            Some(value) => Ok(Number { value, span: self.bump() }),
-            None => self.unusual_number(),
+        match self.token.value {
+            NO_VALUE => self.unusual_number(),
+            value => Ok(Number { value: value.into(), span: self.bump() }),
         }
     }
 
@@ -247,11 +235,12 @@ impl Parser<'_, '_> {
     }
 
     /// The `+4` after a name, if it is there. Only a compound offset is set apart with spaces.
-    #[inline]
+    #[inline(always)]
     pub(super) fn offset(&mut self) -> Parsed<Option<(i64, Span)>> {
-        if !self.at(TokenKind::Plus) {
-            return Ok(None);
-        }
+        if self.at(TokenKind::Plus) { self.added_offset().map(Some) } else { Ok(None) }
+    }
+
+    fn added_offset(&mut self) -> Parsed<(i64, Span)> {
         let plus = self.window.line().len();
         self.attached().bump_prefix();
         let (first, start) = (self.window.line().len(), self.token.span);
@@ -260,7 +249,7 @@ impl Parser<'_, '_> {
         if line[first..].iter().any(|token| token.role == Role::Word && !token.kind.is_trivia()) {
             (line[plus].role, line[first].role) = (Role::Word, Role::Word);
         }
-        Ok(Some((value, self.since(start))))
+        Ok((value, self.since(start)))
     }
 
     #[inline]
@@ -294,20 +283,22 @@ impl Parser<'_, '_> {
         Ok(left)
     }
 
-    #[inline]
+    #[inline(always)]
     fn term(&mut self) -> Parsed<Value> {
-        if !self.at(TokenKind::Int) {
-            return self.unusual_term();
+        match self.token.value {
+            NO_VALUE => self.unusual_term(),
+            _ => Ok(Value::Signed(self.number()?.value as i64)),
         }
-        let has_suffix = self.text().ends_with(b"U");
-        let value = self.number()?.value;
-        Ok(Value::integer(value, has_suffix || value > i64::MAX as u64))
     }
 
     #[inline(never)]
     fn unusual_term(&mut self) -> Parsed<Value> {
         let (start, text) = (self.token.span, self.text());
         match self.token.kind {
+            TokenKind::Int => {
+                let value = self.number()?.value;
+                Ok(Value::integer(value, text.ends_with(b"U") || value > i64::MAX as u64))
+            }
             TokenKind::HexDouble => {
                 self.bump();
                 Ok(Value::Double(f64::from_bits(hex_bits(text))))

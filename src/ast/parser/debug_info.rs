@@ -28,13 +28,18 @@ impl Parser<'_, '_> {
         Ok([self.number()?.value as u32, self.number()?.value as u32, self.number()?.value as u32])
     }
 
-    #[inline]
+    #[inline(always)]
     fn keyword(&mut self, keyword: &str) -> Parsed<Span> {
         if self.text() == keyword.as_bytes() {
             Ok(self.bump())
         } else {
-            self.expected(&format!("`{keyword}`"))
+            self.expected_keyword(keyword)
         }
+    }
+
+    #[cold]
+    fn expected_keyword(&mut self, keyword: &str) -> Parsed<Span> {
+        self.expected(&format!("`{keyword}`"))
     }
 
     pub(super) fn location(&mut self) -> Parsed {
@@ -157,7 +162,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn signed_number(&mut self, ty: DataType) -> Parsed {
         let (start, negative) = (self.token.span, self.at(TokenKind::Minus));
         if negative {
@@ -165,9 +170,14 @@ impl Parser<'_, '_> {
         }
         let largest = u64::MAX >> (64 - ty.bits());
         if self.number()?.value > if negative { largest / 2 + 1 } else { largest } {
-            self.bad_constant(self.since(start), format!("this value does not fit in `{ty}`"));
+            self.too_wide(start, ty);
         }
         Ok(())
+    }
+
+    #[cold]
+    fn too_wide(&mut self, start: Span, ty: DataType) {
+        self.bad_constant(self.since(start), format!("this value does not fit in `{ty}`"));
     }
 
     pub(super) fn source_section(&mut self) -> Parsed<Item> {

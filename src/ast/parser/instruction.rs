@@ -173,13 +173,19 @@ impl Parser<'_, '_> {
     }
 
     /// A register, a variable, `_` or a constant.
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self) -> Parsed {
+        if self.token.kind.is_word() && self.text() != b"WARP_SZ" {
+            self.name_operand(Marks::empty())
+        } else {
+            self.other_scalar()
+        }
+    }
+
+    #[inline(never)]
+    fn other_scalar(&mut self) -> Parsed {
         let start = self.token.span;
         match self.token.kind {
-            TokenKind::Name | TokenKind::Dotted if self.text() != b"WARP_SZ" => {
-                self.name_operand(Marks::empty())
-            }
             TokenKind::Bang | TokenKind::Minus if self.signs_name() => {
                 let marks = if self.at(TokenKind::Bang) { Marks::INVERTED } else { Marks::NEGATED };
                 self.bump_prefix();
@@ -207,7 +213,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_operand(&mut self, marks: Marks) -> Parsed {
         let is_dotted = self.at(TokenKind::Dotted);
         let span = self.bump();
@@ -219,7 +225,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_offset(&mut self, node: usize) -> Parsed {
         if let Some((offset, span)) = self.offset()? {
             self.push_constant(span, Constant::Int(offset));

@@ -84,10 +84,11 @@ impl<'s, 'k> Parser<'s, 'k> {
         span: Span,
         sink: Option<&'k mut dyn LineSink>,
     ) -> Self {
+        let mut window = Window::new(source, span);
         let mut parser = Parser {
             dialect,
-            window: Window::new(source, span),
-            token: Token { span, kind: TokenKind::End, role: Role::Word, gap: Gap::OTHER },
+            token: window.current(),
+            window,
             previous: Span::at(span.start),
             line_elements: 0,
             sink,
@@ -128,7 +129,7 @@ impl<'s, 'k> Parser<'s, 'k> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bump(&mut self) -> Span {
         self.previous = self.token.span;
         self.window.take();

@@ -2,8 +2,8 @@
 //!
 //! Lexing in batches keeps the lexer's loop tight, and a statement is handed on without a copy.
 
-use crate::ast::line::{Role, Token};
-use crate::lexer::{Gap, Lexer, TokenKind};
+use crate::ast::line::Token;
+use crate::lexer::Lexer;
 use crate::source::Span;
 
 const BATCH: usize = 256;
@@ -66,15 +66,10 @@ impl<'s> Window<'s> {
     fn refill(&mut self) -> Token {
         self.tokens.drain(..self.start);
         (self.start, self.next) = (0, self.next - self.start);
-        let end =
-            Token { span: Span::at(0), kind: TokenKind::End, role: Role::Word, gap: Gap::OTHER };
-        self.tokens.resize(self.next + BATCH, end);
         let mut lexer = self.lexer.clone();
-        let filled = self.tokens[self.next..].iter_mut().position(|token| {
-            (token.kind, token.span, token.gap) = lexer.next_with_gap();
-            token.kind == TokenKind::End
-        });
-        self.tokens.truncate(self.next + filled.map_or(BATCH, |last| last + 1));
+        // Past the end, the lexer gives `End` for ever.
+        let count = BATCH.min(lexer.remaining() / 2 + 2);
+        self.tokens.extend((0..count).map(|_| Token::from(lexer.next_lexeme())));
         self.lexer = lexer;
         self.tokens[self.next]
     }

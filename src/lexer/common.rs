@@ -1,0 +1,156 @@
+//! Reads names, dotted parts, short integers and the commonest punctuation.
+//!
+//! They are nearly all of a file, and entering logos costs more than reading one of them.
+
+use wide::u8x16;
+
+use super::{NO_VALUE, TokenKind};
+
+/// What a byte can start.
+#[derive(Clone, Copy)]
+enum Start {
+    Whole(TokenKind),
+    Letter,
+    /// It starts a name if more of one follows.
+    Sigil,
+    Digit,
+    Dot,
+    Other,
+}
+
+static STARTS: [Start; 256] = {
+    let mut starts = [Start::Other; 256];
+    let mut byte = 0;
+    while byte < 128 {
+        starts[byte as usize] = match byte {
+            b',' => Start::Whole(TokenKind::Comma),
+            b';' => Start::Whole(TokenKind::Semicolon),
+            b':' => Start::Whole(TokenKind::Colon),
+            b'{' => Start::Whole(TokenKind::OpenBrace),
+            b'}' => Start::Whole(TokenKind::CloseBrace),
+            b'[' => Start::Whole(TokenKind::OpenBracket),
+            b']' => Start::Whole(TokenKind::CloseBracket),
+            b'(' => Start::Whole(TokenKind::OpenParen),
+            b')' => Start::Whole(TokenKind::CloseParen),
+            b'+' => Start::Whole(TokenKind::Plus),
+            b'-' => Start::Whole(TokenKind::Minus),
+            b'a'..=b'z' | b'A'..=b'Z' => Start::Letter,
+            b'_' | b'$' | b'%' => Start::Sigil,
+            b'0'..=b'9' => Start::Digit,
+            b'.' => Start::Dot,
+            _ => Start::Other,
+        };
+        byte += 1_u8;
+    }
+    starts
+};
+
+/// The token at `start`, its end and its value, if it is of a common kind.
+#[inline(always)]
+pub fn token(source: &[u8], start: usize) -> Option<(TokenKind, usize, u32)> {
+    let first = *source.get(start)?;
+    let end = match STARTS[usize::from(first)] {
+        Start::Whole(kind) => return Some((kind, start + 1, NO_VALUE)),
+        Start::Digit => return short_decimal(source, start, first),
+        Start::Dot => return directive(source, start),
+        Start::Letter => name_end(source, start + 1),
+        Start::Sigil => Some(name_end(source, start + 1)).filter(|&end| end > start + 1)?,
+        Start::Other => return None,
+    };
+    let Some(mut end) = part_end(source, end) else {
+        return Some((TokenKind::Name, end, NO_VALUE));
+    };
+    while let Some(further) = part_end(source, end) {
+        end = further;
+    }
+    Some((TokenKind::Dotted, end, NO_VALUE))
+}
+
+#[inline(always)]
+fn short_decimal(source: &[u8], start: usize, first: u8) -> Option<(TokenKind, usize, u32)> {
+    let after: &[u8; 9] = source.get(start + 1..)?.first_chunk()?;
+    let mut value = u32::from(first - b'0');
+    for (more, &byte) in after.iter().enumerate() {
+        let digit = byte.wrapping_sub(b'0');
+        if digit > 9 {
+            let ends_here = byte != b'.' && byte < b'A' || byte == b']' || byte == b'}';
+            return ends_here.then_some((TokenKind::Int, start + 1 + more, value));
+        }
+        // After a 0, the number is octal.
+        if first == b'0' {
+            break;
+        }
+        value = value.wrapping_mul(10).wrapping_add(digit.into());
+    }
+    None
+}
+
+#[inline(always)]
+fn directive(source: &[u8], start: usize) -> Option<(TokenKind, usize, u32)> {
+    let end = part_end(source, start)?;
+    let is_other = source[start + 1].is_ascii_digit() || &source[start..end] == b".source_begin";
+    (!is_other).then_some((TokenKind::Directive, end, NO_VALUE))
+}
+
+/// The end of the letters, digits, `_` and `$` from `end` on.
+#[inline(always)]
+fn name_end(source: &[u8], mut end: usize) -> usize {
+    loop {
+        let length = match source.get(end..).and_then(<[u8]>::first_chunk) {
+            Some(&block) => name_length(block),
+            None => last_name_length(&source[end..]),
+        };
+        end += length;
+        if length < 16 {
+            return end;
+        }
+    }
+}
+
+#[inline(always)]
+fn name_length(block: [u8; 16]) -> usize {
+    let bytes = u8x16::from_array(block);
+    let within = |bytes: u8x16, low: u8, high: u8| {
+        let offset = bytes - u8x16::splat(low);
+        offset.min(u8x16::splat(high - low)).simd_eq(offset)
+    };
+    let in_name = within(bytes | u8x16::splat(0x20), b'a', b'z')
+        | within(bytes, b'0', b'9')
+        | bytes.simd_eq(u8x16::splat(b'_'))
+        | bytes.simd_eq(u8x16::splat(b'$'));
+    in_name.to_bitmask().trailing_ones() as usize
+}
+
+#[cold]
+#[inline(never)]
+fn last_name_length(rest: &[u8]) -> usize {
+    let mut block = [0; 16];
+    block[..rest.len()].copy_from_slice(rest);
+    name_length(block)
+}
+
+/// The end of the part at `dot`, such as `.u32` or `.L2::128B`, if there is one.
+#[inline(always)]
+pub fn part_end(source: &[u8], dot: usize) -> Option<usize> {
+    if source.get(dot) != Some(&b'.') {
+        return None;
+    }
+    let end = name_end(source, dot + 1);
+    if end == dot + 1 || source[dot + 1] == b'$' {
+        return None;
+    }
+    Some(if source.get(end) == Some(&b':') { qualifiers_end(source, end) } else { end })
+}
+
+/// The end of any `::word` and `::word:4` from `end` on.
+#[inline(never)]
+fn qualifiers_end(source: &[u8], mut end: usize) -> usize {
+    let run = |from: usize, prefix: &[u8], belongs: fn(&u8) -> bool| {
+        let length = source[from..].strip_prefix(prefix)?.iter().copied().take_while(belongs).count();
+        (length > 0).then_some(from + prefix.len() + length)
+    };
+    while let Some(word_end) = run(end, b"::", |byte| byte.is_ascii_alphanumeric() || *byte == b'_') {
+        end = run(word_end, b":", u8::is_ascii_digit).unwrap_or(word_end);
+    }
+    end
+}
