@@ -34,6 +34,23 @@ pub fn flat_gap(previous: &Token, token: &Token) -> Gap {
     }
 }
 
+/// The width of `tokens` without any space between them.
+#[inline]
+pub fn least_width(tokens: &[Token]) -> usize {
+    tokens.iter().map(|token| token.span.end - token.span.start).sum::<u32>() as usize
+}
+
+/// How many times, up to `most`, `tokens` start with a comma and an element that are in place.
+#[inline]
+pub fn elements_in_place(tokens: &[Token], most: usize) -> usize {
+    let is_in_place = |[comma, element]: &&[Token; 2]| {
+        (comma.kind, comma.gap) == (TokenKind::Comma, Gap::NONE)
+            && (element.role, element.gap) == (Role::Element, Gap::SPACE)
+            && element.kind != TokenKind::OpenBrace
+    };
+    tokens.as_chunks().0.iter().take(most).take_while(is_in_place).count()
+}
+
 /// Whether `token` cannot share a line with what is around it.
 #[inline]
 pub fn forces_break(source: &[u8], previous: &Token, token: &Token) -> bool {

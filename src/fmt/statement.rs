@@ -81,7 +81,9 @@ impl Printer<'_> {
         };
         self.out.column + (end - start) as usize <= self.style.line_width
             && !tokens[0].kind.is_free_text()
-            && tokens.array_windows().all(|pair| measure::has_usual_gap(&pair[1]) || is_spaced(pair))
+            && tokens
+                .array_windows()
+                .all(|pair| measure::has_usual_gap(&pair[1]) || is_spaced(pair))
     }
 
     #[inline(never)]
@@ -120,6 +122,9 @@ impl Printer<'_> {
 
     #[inline(never)]
     fn fits(&self, tokens: &[Token], respelling: Option<&Respelling>) -> bool {
+        if measure::least_width(tokens) > self.style.line_width {
+            return false;
+        }
         let (operand_column, mut column) = (
             self.out.column + self.style.operand_column,
             self.out.column + tokens[0].span.range().len(),
@@ -230,7 +235,13 @@ impl Printer<'_> {
     #[inline(never)]
     fn rest_of_row(&mut self, list: &mut List, tokens: &[Token]) -> usize {
         let Some(row_length) = list.row_length else { return 0 };
-        for (count, [previous, token]) in tokens.array_windows().enumerate() {
+        let in_place =
+            measure::elements_in_place(&tokens[1..], row_length.saturating_sub(list.in_row));
+        self.out.pass(tokens[2 * in_place].span.end);
+        list.in_row += in_place;
+        for (count, [previous, token]) in
+            (2 * in_place..).zip(tokens[2 * in_place..].array_windows())
+        {
             let is_element = token.role == Role::Element;
             let is_plain = !token.kind.is_free_text()
                 && !matches!(token.kind, TokenKind::OpenBrace | TokenKind::CloseBrace);

@@ -4,10 +4,11 @@
 
 use wide::u8x16;
 
-use super::{NO_VALUE, TokenKind};
+use super::{NO_VALUE, TokenKind, block};
 
 /// What a byte can start.
 #[derive(Clone, Copy)]
+#[repr(u8)]
 enum Start {
     Whole(TokenKind),
     Letter,
@@ -68,7 +69,7 @@ pub fn token(source: &[u8], start: usize) -> Option<(TokenKind, usize, u32)> {
 
 #[inline(always)]
 fn short_decimal(source: &[u8], start: usize, first: u8) -> Option<(TokenKind, usize, u32)> {
-    let after: &[u8; 9] = source.get(start + 1..)?.first_chunk()?;
+    let after: &[u8; 9] = block(source, start + 1)?;
     let mut value = u32::from(first - b'0');
     for (more, &byte) in after.iter().enumerate() {
         let digit = byte.wrapping_sub(b'0');
@@ -96,8 +97,8 @@ fn directive(source: &[u8], start: usize) -> Option<(TokenKind, usize, u32)> {
 #[inline(always)]
 fn name_end(source: &[u8], mut end: usize) -> usize {
     loop {
-        let length = match source.get(end..).and_then(<[u8]>::first_chunk) {
-            Some(&block) => name_length(block),
+        let length = match block(source, end) {
+            Some(&bytes) => name_length(bytes),
             None => last_name_length(&source[end..]),
         };
         end += length;
@@ -108,8 +109,8 @@ fn name_end(source: &[u8], mut end: usize) -> usize {
 }
 
 #[inline(always)]
-fn name_length(block: [u8; 16]) -> usize {
-    let bytes = u8x16::from_array(block);
+fn name_length(bytes: [u8; 16]) -> usize {
+    let bytes = u8x16::from_array(bytes);
     let within = |bytes: u8x16, low: u8, high: u8| {
         let offset = bytes - u8x16::splat(low);
         offset.min(u8x16::splat(high - low)).simd_eq(offset)
@@ -124,9 +125,9 @@ fn name_length(block: [u8; 16]) -> usize {
 #[cold]
 #[inline(never)]
 fn last_name_length(rest: &[u8]) -> usize {
-    let mut block = [0; 16];
-    block[..rest.len()].copy_from_slice(rest);
-    name_length(block)
+    let mut padded = [0; 16];
+    padded[..rest.len()].copy_from_slice(rest);
+    name_length(padded)
 }
 
 /// The end of the part at `dot`, such as `.u32` or `.L2::128B`, if there is one.
@@ -146,10 +147,12 @@ pub fn part_end(source: &[u8], dot: usize) -> Option<usize> {
 #[inline(never)]
 fn qualifiers_end(source: &[u8], mut end: usize) -> usize {
     let run = |from: usize, prefix: &[u8], belongs: fn(&u8) -> bool| {
-        let length = source[from..].strip_prefix(prefix)?.iter().copied().take_while(belongs).count();
+        let length =
+            source[from..].strip_prefix(prefix)?.iter().copied().take_while(belongs).count();
         (length > 0).then_some(from + prefix.len() + length)
     };
-    while let Some(word_end) = run(end, b"::", |byte| byte.is_ascii_alphanumeric() || *byte == b'_') {
+    while let Some(word_end) = run(end, b"::", |byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+    {
         end = run(word_end, b":", u8::is_ascii_digit).unwrap_or(word_end);
     }
     end

@@ -2,6 +2,8 @@
 
 use wide::u8x16;
 
+use super::block;
+
 /// Line feeds and then spaces, counted, so that the printer need not read them again.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Gap(u16);
@@ -36,7 +38,7 @@ impl Gap {
     /// The gap at `start`, and where it ends.
     #[inline(always)]
     pub(super) fn read(source: &[u8], start: usize) -> (Self, usize) {
-        match source.get(start..).and_then(<[u8]>::first_chunk) {
+        match block(source, start) {
             Some([b'!'..=0xFF, _]) => (Self::NONE, start),
             Some([b' ', b'!'..=0xFF]) => (Self::SPACE, start + 1),
             _ => Self::read_long(source, start),
@@ -50,8 +52,9 @@ impl Gap {
             end += 1;
         }
         let line_start = end;
-        while let Some(&block) = source.get(end..).and_then(<[u8]>::first_chunk) {
-            let spaces = u8x16::from_array(block).simd_eq(u8x16::splat(b' ')).to_bitmask().trailing_ones();
+        while let Some(&bytes) = block(source, end) {
+            let spaces =
+                u8x16::from_array(bytes).simd_eq(u8x16::splat(b' ')).to_bitmask().trailing_ones();
             end += spaces as usize;
             if spaces < 16 {
                 break;

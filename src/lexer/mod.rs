@@ -46,14 +46,33 @@ impl<'s> Lexer<'s> {
         Self { source: self.source, position: self.source.len().min(offset as usize) }
     }
 
-    /// How many bytes are left.
-    pub fn remaining(&self) -> usize {
-        self.source.len() - self.position
+    /// Appends some tokens, and at least one.
+    #[inline(always)]
+    pub fn read_batch<T: From<Lexeme> + Clone>(&mut self, tokens: &mut Vec<T>) {
+        const MOST: usize = 256;
+        let (known, mut lexer) = (tokens.len(), self.clone());
+        let blank =
+            Lexeme { kind: TokenKind::End, span: Span::at(0), gap: Gap::OTHER, value: NO_VALUE };
+        tokens.resize(known + MOST.min(self.source.len() - self.position + 2), blank.into());
+        let (batch, mut count) = (&mut tokens[known..], 0);
+        while let Some([token, comma]) = batch.get_mut(count..count + 2) {
+            *token = lexer.next_lexeme().into();
+            count += 1;
+            // A third of all tokens are such commas.
+            if lexer.source.get(lexer.position) == Some(&b',') {
+                let span = Span::of(lexer.position..lexer.position + 1);
+                *comma =
+                    Lexeme { kind: TokenKind::Comma, span, gap: Gap::NONE, value: NO_VALUE }.into();
+                (count, lexer.position) = (count + 1, lexer.position + 1);
+            }
+        }
+        tokens.truncate(known + count);
+        *self = lexer;
     }
 
     /// The next token, or [`TokenKind::End`] for ever.
     #[inline(always)]
-    pub fn next_lexeme(&mut self) -> Lexeme {
+    fn next_lexeme(&mut self) -> Lexeme {
         let (gap, start) = Gap::read(self.source, self.position);
         let (kind, end, value) = common::token(self.source, start).unwrap_or_else(|| {
             let (kind, length) = rare_token(&self.source[start..]);
@@ -63,6 +82,7 @@ impl<'s> Lexer<'s> {
         Lexeme { kind, span: Span::of(start..end), gap, value }
     }
 
+    #[inline]
     pub fn next_token(&mut self) -> (TokenKind, Span) {
         let Lexeme { kind, span, .. } = self.next_lexeme();
         (kind, span)
@@ -81,6 +101,13 @@ impl Iterator for Lexer<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         Some(self.next_token()).filter(|token| token.0 != TokenKind::End)
     }
+}
+
+/// The `N` bytes at `at`. The offset is narrowed so that one comparison checks the bounds.
+#[inline(always)]
+fn block<const N: usize>(source: &[u8], at: usize) -> Option<&[u8; N]> {
+    let at = at as u32 as usize;
+    source.get(at..at + N)?.try_into().ok()
 }
 
 /// The token that `text` starts with, and its length.

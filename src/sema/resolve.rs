@@ -189,7 +189,7 @@ impl<'m> Resolver<'m, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn resolve(&mut self, name: Span) -> EntityId {
         match self.scopes.find(self.module.text(name)) {
             Some(found) => self.local(found, name),
@@ -197,7 +197,7 @@ impl<'m> Resolver<'m, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn local(&mut self, (index, number): (usize, u64), name: Span) -> EntityId {
         let slot = match self.first_slots[index] {
             Some(first) => &mut self.slots[first as usize + number as usize],

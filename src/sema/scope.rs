@@ -54,12 +54,51 @@ struct Stem {
     has_single: bool,
 }
 
+/// The innermost ranges of short stems such as `%rd`, through which nearly every name is found.
+#[derive(Default)]
+struct Shortcuts([Shortcut; 32]);
+
+#[derive(Clone, Copy, Default)]
+struct Shortcut {
+    stem: u32,
+    range: u32,
+    count: u64,
+}
+
+impl Shortcuts {
+    #[inline]
+    fn key_and_slot(stem: &[u8]) -> Option<(u32, usize)> {
+        let key = u32::from_le_bytes(match *stem {
+            [a] => [a, 0, 0, 0],
+            [a, b] => [a, b, 0, 0],
+            [a, b, c] => [a, b, c, 0],
+            _ => return None,
+        });
+        Some((key, (key.wrapping_mul(0x9E37_79B1) >> 27) as usize))
+    }
+
+    /// With a `count` of 0, the stem has no shortcut.
+    fn set(&mut self, stem: &[u8], range: u32, count: u64) {
+        if let Some((stem, slot)) = Self::key_and_slot(stem) {
+            self.0[slot] = Shortcut { stem, range, count };
+        }
+    }
+
+    #[inline]
+    fn range(&self, stem: &[u8], number: u64) -> Option<usize> {
+        let (key, slot) = Self::key_and_slot(stem)?;
+        let Shortcut { stem, range, count } = self.0[slot];
+        (stem == key && number < count).then_some(range as usize)
+    }
+}
+
 #[derive(Default)]
 pub struct Scopes<'m> {
     /// Every declaration so far, in scope or not.
     pub declared: Vec<Declared<'m>>,
     singles: FxHashMap<&'m [u8], u32>,
     stems: FxHashMap<&'m [u8], Stem>,
+    shortcuts: Shortcuts,
     /// The declarations of the open inner blocks, with their text.
     inner: Vec<(&'m [u8], u32)>,
     depth: u32,
@@ -89,7 +128,10 @@ impl<'m> Scopes<'m> {
             let declared = &mut self.declared[index as usize];
             declared.scope.end = end;
             match (declared.count, declared.hidden) {
-                (Some(_), range) => drop(self.stems.insert(text, Stem { range, has_single: true })),
+                (Some(_), range) => {
+                    self.stems.insert(text, Stem { range, has_single: true });
+                    self.shortcuts.set(text, 0, 0);
+                }
                 (None, Some(hidden)) => drop(self.singles.insert(text, hidden)),
                 (None, None) => drop(self.singles.remove(text)),
             }
@@ -115,17 +157,19 @@ impl<'m> Scopes<'m> {
             Err((rival as usize, Box::new(Duplicate { first, second })))
         };
         let same_block = |other: &u32| self.declared[*other as usize].depth == self.depth;
-        let hidden = if count.is_some() {
+        let hidden = if let Some(count) = count {
             let stem = self.stems.entry(text).or_default();
             if let Some(rival) = stem.range.filter(same_block) {
                 return clash(rival);
             }
+            self.shortcuts.set(text, index, count);
             stem.range.replace(index)
         } else {
             let mut in_range = None;
-            if let Some((stem, number)) = split_number(text)
-                && let Some(stem) = self.stems.get_mut(stem)
+            if let Some((stem_text, number)) = split_number(text)
+                && let Some(stem) = self.stems.get_mut(stem_text)
             {
+                self.shortcuts.set(stem_text, 0, 0);
                 stem.has_single = true;
                 in_range =
                     stem.range.filter(|&range| self.declared[range as usize].count > Some(number));
@@ -149,8 +193,14 @@ impl<'m> Scopes<'m> {
     }
 
     /// The innermost declaration of `name`, and the name's place in its range.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &[u8]) -> Option<(usize, u64)> {
+        let by_shortcut = |(stem, number)| Some((self.shortcuts.range(stem, number)?, number));
+        split_number(name).and_then(by_shortcut).or_else(|| self.search(name))
+    }
+
+    #[inline(never)]
+    fn search(&self, name: &[u8]) -> Option<(usize, u64)> {
         let single = || self.singles.get(name).map(|&index| (index as usize, 0));
         let Some((stem, number)) = split_number(name) else { return single() };
         let Some(&Stem { mut range, has_single }) = self.stems.get(stem) else { return single() };

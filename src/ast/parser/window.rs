@@ -6,8 +6,6 @@ use crate::ast::line::Token;
 use crate::lexer::Lexer;
 use crate::source::Span;
 
-const BATCH: usize = 256;
-
 pub struct Window<'s> {
     lexer: Lexer<'s>,
     tokens: Vec<Token>,
@@ -66,11 +64,7 @@ impl<'s> Window<'s> {
     fn refill(&mut self) -> Token {
         self.tokens.drain(..self.start);
         (self.start, self.next) = (0, self.next - self.start);
-        let mut lexer = self.lexer.clone();
-        // Past the end, the lexer gives `End` for ever.
-        let count = BATCH.min(lexer.remaining() / 2 + 2);
-        self.tokens.extend((0..count).map(|_| Token::from(lexer.next_lexeme())));
-        self.lexer = lexer;
+        self.lexer.read_batch(&mut self.tokens);
         self.tokens[self.next]
     }
 }

@@ -121,7 +121,7 @@ impl<'m, 'n> Fitter<'m, 'n> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn scalar(
         &self,
         operand: Operand<'m>,
@@ -135,6 +135,11 @@ impl<'m, 'n> Fitter<'m, 'n> {
         if is_fitting_register && operand.is_plain_name() && !expected.must_negate {
             return Ok(());
         }
+        self.other_scalar(operand, expected, place)
+    }
+
+    #[inline(never)]
+    fn other_scalar(&self, operand: Operand<'m>, expected: &'m Expected, place: Place) -> Fit<'m> {
         let may_be_vector = place == Place::Alone
             && (expected.allows(Allowed::Braces) || expected.allows(Allowed::Padded));
         let result = match (self.value(operand, expected, place), operand.kind()) {
