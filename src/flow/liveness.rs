@@ -30,6 +30,19 @@ impl Liveness {
 impl Flow<'_> {
     /// Only instructions count as readers, and not the caller that takes a result.
     pub fn liveness(&self) -> Liveness {
+        self.trace(|_| true)
+    }
+
+    /// Whether `version` is what a loop carries round in a register that was unset before it.
+    fn enters_loop_unset(&self, version: Version) -> bool {
+        let Origin::Phi(block, inputs) = self.origin(version) else { return false };
+        let cfg = self.cfg();
+        inputs.contains(&Version::INITIAL)
+            && cfg.predecessors(block).iter().any(|&from| cfg.rank(from) >= cfg.rank(block))
+    }
+
+    /// The needs of the versions that `matter`.
+    fn trace(&self, matter: impl Fn(Version) -> bool) -> Liveness {
         let (cfg, ssa) = (self.cfg(), self.ssa());
         let mut untraced = vec![false; self.names.entities.len()];
         let mut needs: Vec<(u32, Need)> = Vec::new();
@@ -46,7 +59,9 @@ impl Flow<'_> {
         let (mut is_followed, mut next) = (vec![false; ssa.version_count()], 0);
         while let Some(&(version, _)) = needs.get(next) {
             next += 1;
-            if std::mem::replace(&mut is_followed[version as usize], true) {
+            if std::mem::replace(&mut is_followed[version as usize], true)
+                || !matter(Version(version))
+            {
                 continue;
             }
             match self.origin(Version(version)) {
@@ -74,11 +89,13 @@ impl Flow<'_> {
     /// Gives each written version the runs of statements before which it has to be kept. If that is
     /// too much work, the later versions are left out.
     pub fn live_ranges(&self, mut visit: impl FnMut(Version, EntityId, Range<usize>)) {
-        let (cfg, ssa, liveness) = (self.cfg(), self.ssa(), self.liveness());
+        // Such a value is all but always set anew in each pass, as the accumulator of `wgmma` is.
+        let is_kept = |version| !self.enters_loop_unset(version);
+        let (cfg, ssa, liveness) = (self.cfg(), self.ssa(), self.trace(is_kept));
         let mut steps = STEPS_PER_NODE * self.body.nodes.len();
         let mut ends: Vec<Option<u32>> = vec![None; cfg.block_count()];
         let (mut pending, mut blocks) = (Vec::new(), Vec::new());
-        for version in (0..ssa.version_count() as u32).map(Version) {
+        for version in (0..ssa.version_count() as u32).map(Version).filter(|&it| is_kept(it)) {
             let (register, home, start) = match self.origin(version) {
                 Origin::Write(it) => {
                     (it.entity, cfg.block_of(it.instruction), it.instruction.index as usize + 1)

@@ -12,6 +12,8 @@ pub struct Header {
     pub target_span: Option<Span>,
     /// In bits, if the module states it.
     pub address_size: Option<u64>,
+    /// Whether `.target` has the option `debug`, which turns optimisation off.
+    pub is_debug: bool,
 }
 
 impl Header {
@@ -42,6 +44,7 @@ impl Header {
         let platform = &mut self.platform;
         let mode = platform.texture_mode.get_or_insert(TextureMode::Unified);
         let text = str::from_utf8(module.text(word)).unwrap_or_default();
+        self.is_debug |= text == "debug";
         if text == "texmode_independent" {
             *mode = TextureMode::Independent;
         } else if let Ok(target) = text.parse::<Target>() {

@@ -63,6 +63,15 @@ fn what_may_be_the_sign_of_a_fault_stays() {
 }
 
 #[test]
+fn what_shapes_the_machine_code_stays() {
+    let body = ".local .b32 spare;\nret;\n";
+    assert_eq!(fixed(body, "style"), body);
+    let debug = b".version 8.0\n.target sm_90, debug\n.entry k() { STOP: ret; }\n";
+    let fixed = ptxfmt::fix(debug, select("style"));
+    assert_eq!((fixed.text, fixed.findings.len()), (None, 1));
+}
+
+#[test]
 fn comments_stay() {
     assert_eq!(fixed("    .reg .b32 %r; // why\n", "style"), "    // why\n");
     let inside = ".reg .b32 /* why */ %r;\n";

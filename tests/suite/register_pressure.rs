@@ -45,6 +45,13 @@ fn a_loop_keeps_what_its_next_pass_reads() {
 }
 
 #[test]
+fn a_loop_does_not_carry_what_was_unset_before_it() {
+    let guarded = each(100, "@%p ld.global.u32 %r#, [%rd];") + &stores(100);
+    let other = (loads(100) + &stores(100)).replace("u32 %r", "u32 %s").replace(", %r", ", %s");
+    assert_eq!(message("", &format!(".reg .b32 %s<100>; L: {guarded} {other} @%p bra L;")), None);
+}
+
+#[test]
 fn the_arms_of_a_branch_are_not_added_up() {
     let (one, other) = (loads(100) + &stores(100), loads(120) + &stores(120));
     assert_eq!(message("", &format!("@%p bra ELSE; {one} ret; ELSE: {other}")), None);

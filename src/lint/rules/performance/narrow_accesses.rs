@@ -14,8 +14,9 @@ pub const RULE: Rule = Rule {
     explanation: "\
 One access of up to 16 bytes takes fewer instructions and memory transactions than several narrow \
 ones. It has to be aligned to its whole width, and `ptxas` merges accesses only where it can prove \
-that. Accesses are not reported if their offsets or their stride rule out the alignment, if their \
-guards differ, or if something between them may touch the same memory.",
+that, as in a `.shared` variable. Those are left to it. Accesses are also not reported if their \
+offsets or their stride rule out the alignment, if their guards differ, or if something \
+between them may touch the same memory.",
     bad: "ld.global.u64 %rd2, [%rd1];\nld.global.f32 %f1, [%rd2];\nld.global.f32 %f2, [%rd2+4];\n",
     good: "ld.global.u64 %rd2, [%rd1];\nld.global.v2.f32 {%f1, %f2}, [%rd2];\n",
     checks: &[Check::Function(check)],
@@ -74,6 +75,11 @@ impl<'a> Access<'a> {
 
     fn stores(&self) -> bool {
         self.instruction.effects().contains(Effects::STORE)
+    }
+
+    fn is_laid_out_by_ptxas(&self) -> bool {
+        matches!(self.address.base, Base::Variable(_))
+            && matches!(self.address.pointer.space(), Some(StateSpace::Shared | StateSpace::Local))
     }
 
     /// Whether it can start a vector of `width` bytes, given a base that is aligned.
@@ -143,7 +149,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
             }
         }
     }
-    for mut set in sets.all {
+    for mut set in sets.all.into_iter().filter(|set| !set[0].is_laid_out_by_ptxas()) {
         set.sort_by_key(|it| it.address.offset);
         set.dedup_by_key(|it| it.address.offset);
         for run in

@@ -62,7 +62,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
     let needs = format!("{} needs about {needed} registers at once", context.code(name));
     match limit {
         Some((limit, cause)) => report
-            .warning(name, format!("{needs}, and will spill those past {limit}"))
+            .warning(name, format!("{needs}, and may spill those past {limit}"))
             .label(cause, format!("this leaves {limit} for each thread")),
         None => report.warning(name, format!("{needs}, which leaves room for few warps")),
     }

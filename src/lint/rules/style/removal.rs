@@ -3,6 +3,7 @@
 use crate::diagnostic::Finding;
 use crate::lexer::{Lexer, TokenKind, words};
 use crate::lint::suppress::may_suppress;
+use crate::sema::Header;
 use crate::source::Span;
 
 /// How far a comment before or after the code is looked for.
@@ -12,6 +13,13 @@ const NEARBY_BYTES: usize = 256;
 pub enum Confidence {
     Certain,
     Likely,
+}
+
+impl Confidence {
+    /// For removing what only an optimiser drops: the machine code of a debug build would change.
+    pub fn if_optimised(header: &Header) -> Self {
+        if header.is_debug { Self::Likely } else { Self::Certain }
+    }
 }
 
 /// `span` and the next token, which has to be `end`.

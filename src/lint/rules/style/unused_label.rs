@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     summary: "A label that no branch, list of targets or debug information names.",
     explanation: "\
 It suggests that control can arrive there from elsewhere, and may mean that a branch goes to the \
-wrong label. `lint --fix` removes it.",
+wrong label. `lint --fix` removes it, unless `.target` has `debug`.",
     bad: "DONE:\nret;\n",
     good: "@%p1 bra DONE;\nbar.sync 0;\nDONE:\nret;\n",
     checks: &[Check::Function(check)],
@@ -24,7 +24,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
             let message = format!("the label {} is never used", context.code(statement.span));
             let finding = report.warning(statement.span, message).help("remove it");
             if let Some(label) = through(source, statement.span, TokenKind::Colon) {
-                remove_statement(finding, source, label, Confidence::Certain);
+                remove_statement(finding, source, label, Confidence::if_optimised(&context.header));
             }
         }
     }

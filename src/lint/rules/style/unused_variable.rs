@@ -14,8 +14,9 @@ pub const RULE: Rule = Rule {
     summary: "A variable in memory that is declared and never named.",
     explanation: "\
 Variables with a linkage, such as `.visible` or `.extern`, and those that debug information names \
-are left alone. `lint --fix` removes the declaration, except of a `.global` or `.const` variable, \
-which the host can look up by its name.",
+are left alone. `lint --fix` removes `.shared` and `.param` variables, unless `.target` has \
+`debug`. The others stay: the host can look up `.global` and `.const` variables by name, and \
+`.local` ones set the layout of the stack.",
     bad: ".entry k()\n{\n    .shared .b32 spare[32];\n    ret;\n}\n",
     good: ".entry k()\n{\n    ret;\n}\n",
     checks: &[Check::Module(of_module), Check::Function(of_function)],
@@ -25,10 +26,11 @@ fn is_private(variable: &Variable) -> bool {
     variable.specifiers.linkage.is_none()
 }
 
-fn confidence(variable: &Variable) -> Confidence {
+fn confidence(context: &ModuleContext, variable: &Variable) -> Confidence {
     match variable.specifiers.space {
-        StateSpace::Global | StateSpace::Const | StateSpace::Tex => Confidence::Likely,
-        _ => Confidence::Certain,
+        StateSpace::Reg => Confidence::Certain,
+        StateSpace::Shared | StateSpace::Param => Confidence::if_optimised(&context.header),
+        _ => Confidence::Likely,
     }
 }
 
@@ -37,7 +39,7 @@ fn of_function(context: &FunctionContext, report: &mut Report) {
     report_variables(context, report, &context.body.items, |variable| {
         let in_memory = variable.specifiers.space != StateSpace::Reg;
         (in_memory && is_private(variable) && is_unused(variable.name))
-            .then(|| confidence(variable))
+            .then(|| confidence(context, variable))
     });
 }
 
@@ -64,6 +66,6 @@ fn of_module(context: &ModuleContext, report: &mut Report) {
     }
     report_variables(context, report, &module.items, |variable| {
         (is_candidate(variable) && mentions.get(context.text(variable.name)) == Some(&1))
-            .then(|| confidence(variable))
+            .then(|| confidence(context, variable))
     });
 }
