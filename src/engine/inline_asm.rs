@@ -1,5 +1,7 @@
 //! Lints the `asm` statements of a CUDA or C++ source.
 
+use super::MAX_SOURCE_BYTES;
+use super::foreign::refusal;
 use crate::diagnostic::Finding;
 use crate::inline_asm::{Fragment, Template, comments, scan};
 use crate::isa::gate::Platform;
@@ -33,6 +35,12 @@ pub fn lint_inline_asm(
     version: Option<Version>,
     target: Option<Target>,
 ) -> InlineReport {
+    if source.len() > MAX_SOURCE_BYTES {
+        return InlineReport {
+            findings: refusal(source).into_iter().collect(),
+            ..InlineReport::default()
+        };
+    }
     let scan = scan(source);
     if scan.places.is_empty() {
         return InlineReport::default();

@@ -4,7 +4,6 @@ use logos::Logos;
 
 use super::fragment::Fragment;
 use super::token::Token;
-use crate::lexer::{Lexer, TokenKind};
 use crate::source::Span;
 
 /// A comment is about the statement that it is in, or that ends on its line, or else, if it has
@@ -27,11 +26,9 @@ pub fn comments(source: &[u8], statements: &[Span], fragments: &[Fragment]) -> V
         let subject = around.or(after.first().filter(|_| first_on_line.is_none()));
         comments.push((span, subject.copied().unwrap_or_default()));
     }
-    for Fragment { template, statement, .. } in fragments {
-        let tokens = Lexer::new(template.text(), template.code);
-        let inner =
-            tokens.filter(|it| matches!(it.0, TokenKind::LineComment | TokenKind::BlockComment));
-        comments.extend(inner.map(|(_, span)| (template.locate(span), statement.span)));
+    for fragment in fragments {
+        let (template, subject) = (fragment.template, fragment.statement.span);
+        comments.extend(fragment.comments().map(|span| (template.locate(span), subject)));
     }
     comments
 }

@@ -2,11 +2,12 @@
 
 use super::recognise::is_ptx;
 use super::statement::{AsmStatement, Constraint};
-use super::template::Template;
+use super::template::{Percent, Template};
 use crate::ast::item::Specifiers;
 use crate::ast::parser::parse_template;
 use crate::ast::{Body, Function, ItemKind, Module, StatementKind, Variable};
 use crate::isa::{DataType, StateSpace};
+use crate::lexer::{Lexer, TokenKind};
 use crate::source::Span;
 
 pub struct Fragment<'a> {
@@ -59,13 +60,42 @@ impl<'a> Fragment<'a> {
         parsed.sum::<isize>() + if self.is_read_whole { 0 } else { braces(b'{') - braces(b'}') }
     }
 
+    /// Whether it leaves the rest of an instruction's `{a, b}` to later statements.
+    fn stops_in_vector(&self) -> bool {
+        let code = &self.template.text()[self.template.code.range()];
+        self.body().damaged && code.iter().rfind(|byte| b"{};".contains(byte)) == Some(&b'{')
+    }
+
     /// Whether it is PTX, whole blocks of it, with no declaration that an operand has a part in.
     pub fn is_checkable(&self) -> bool {
         let mut items = self.body().items.iter();
         self.is_read_whole
             && self.open_blocks() == 0
+            && !self.stops_in_vector()
             && is_ptx(self)
             && items.all(|item| self.template.references_in(item.span).is_empty())
+    }
+
+    /// The place of each comment in the PTX text.
+    pub fn comments(&self) -> impl Iterator<Item = Span> {
+        let tokens = Lexer::new(self.template.text(), self.template.code);
+        tokens
+            .filter(|it| matches!(it.0, TokenKind::LineComment | TokenKind::BlockComment))
+            .map(|it| it.1)
+    }
+
+    /// Each `%` that is not escaped as it should be, with its place in the C++ source. One that nvcc
+    /// drops does no harm in a comment.
+    pub fn percents(&self) -> impl Iterator<Item = (Percent, Span)> {
+        let mut comments = self.comments().map(|it| self.template.locate(it)).peekable();
+        self.template.percents.iter().filter_map(move |&(percent, span)| {
+            while comments.next_if(|it| it.end <= span.start).is_some() {}
+            match (percent, comments.peek().is_some_and(|it| it.start <= span.start)) {
+                (Percent::Doubled, true) => None,
+                (Percent::Alone, true) => Some((Percent::Tolerated, span)),
+                _ => Some((percent, span)),
+            }
+        })
     }
 
     /// The names that it declares in no block that it closes, so that later statements see them.

@@ -70,7 +70,10 @@ impl<'a> Neighbours<'a> {
         let body = fragment.body();
         // One with declarations in a block of its own is not written to share registers.
         let is_closed = !body.items.is_empty() && fragment.exposed_names().is_empty();
-        let mut names = undeclared.iter().filter(|&&it| !fragment.template.is_reference(it));
+        let template = fragment.template;
+        let mut names = undeclared
+            .iter()
+            .filter(|&&it| !template.is_reference(it) && !template.is_like_modifier(it));
         names.any(|&span| {
             let name = fragment.module.text(span);
             if self.exposed.contains(stem(name)) {

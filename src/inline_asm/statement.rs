@@ -36,6 +36,7 @@ pub struct AsmStatement {
     pub colons: usize,
     /// The end of the last token before the `)`.
     pub last_part_end: u32,
+    /// Whether it clobbers `"memory"`, or has a macro that may stand for that.
     pub clobbers_memory: bool,
     /// Whether it clobbers a register or `"cc"`, as only code for other processors does.
     pub clobbers_others: bool,

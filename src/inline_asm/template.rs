@@ -23,7 +23,7 @@ pub struct Reference {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Percent {
     /// `%laneid`, which only nvcc takes for a name.
-    BeforeName,
+    Tolerated,
     /// `%r1`, which is taken for an operand with a modifier.
     LikeModifier,
     /// `7 % 3`, from which nvcc drops it.
@@ -44,7 +44,7 @@ pub struct Template {
     /// In order.
     pub references: Vec<Reference>,
     /// With their places in the C++ source.
-    pub percents: Vec<(Percent, Span)>,
+    pub(super) percents: Vec<(Percent, Span)>,
 }
 
 fn is_name_byte(byte: u8) -> bool {
@@ -126,6 +126,12 @@ impl Template {
         !self.references_in(name).is_empty()
     }
 
+    /// Whether a name in the PTX text is one that the compiler takes for an operand with a modifier.
+    pub(super) fn is_like_modifier(&self, name: Span) -> bool {
+        let found = self.percents.binary_search_by_key(&self.locate(name).start, |it| it.1.start);
+        found.is_ok_and(|index| self.percents[index].0 == Percent::LikeModifier)
+    }
+
     /// Where a span of the PTX text is in the C++ source. The template must not be empty.
     pub fn locate(&self, span: Span) -> Span {
         let origin = |offset: u32| self.text.origins[offset.min(self.text.end() - 1) as usize];
@@ -191,7 +197,7 @@ impl Expander<'_> {
             [letter, b'0'..=b'9', ..] if letter.is_ascii_alphabetic() => {
                 (b"%", 1, Some(Percent::LikeModifier))
             }
-            _ => (b"%", 1, Some(if name > 0 { Percent::BeforeName } else { Percent::Alone })),
+            _ => (b"%", 1, Some(if name > 0 { Percent::Tolerated } else { Percent::Alone })),
         };
         if let Some(fault) = fault {
             let length = length + length_of(&self.raw.bytes[at + length..], is_name_byte);

@@ -21,6 +21,8 @@ pub enum Token {
     #[token("\"", |lexer| quoted(lexer, b'"'))]
     #[regex("(u8|[uUL])?R\"", raw_string)]
     String,
+    #[regex("#[ \t]*[a-z]+")]
+    Directive,
     #[token("(")]
     OpenParen,
     #[token(")")]

@@ -94,10 +94,21 @@ impl<'m> AsmContext<'m> {
         code(&self.source[span.range()])
     }
 
-    /// The statement's operand that stands alone at a span of the PTX text.
+    /// The number of the statement's operand that stands alone at a span of the PTX text.
+    pub fn index_at(&self, span: Span) -> Option<usize> {
+        self.template.references_in(span).first().filter(|it| it.span == span)?.operand
+    }
+
     pub fn operand_at(&self, span: Span) -> Option<&'m AsmOperand> {
-        let reference = self.template.references_in(span).first().filter(|it| it.span == span)?;
-        Some(&self.statement.operands[reference.operand?])
+        Some(&self.statement.operands[self.index_at(span)?])
+    }
+
+    /// Whether the operand at a span of the PTX text is given a literal, as in `"r"(0)`.
+    pub fn is_literal(&self, span: Span) -> bool {
+        self.operand_at(span).is_some_and(|operand| {
+            let text = self.source[operand.expression.range()].trim_ascii();
+            text.first().is_some_and(u8::is_ascii_digit) || text == b"false"
+        })
     }
 
     /// The constraint of `operand`, with `marks` in place of its `=`, `+` and `&`.

@@ -58,7 +58,7 @@ pub struct FunctionContext<'m> {
     pub body: &'m Body,
     pub names: Names<'m>,
     pub typing: Typing<'m>,
-    /// There are none for a function that is partial or invalid.
+    /// There are none for a function that is damaged or invalid.
     analyses: Option<Analyses>,
 }
 
@@ -69,12 +69,18 @@ impl<'m> FunctionContext<'m> {
         let names = Names::of(outer.module, &outer.globals, function, body);
         let typing = Typing::of(outer.module, &outer.header, body, &names);
         let mut context = Self { outer, function, body, names, typing, analyses: None };
-        context.analyses = (!context.is_partial() && context.is_valid()).then(Analyses::default);
+        context.analyses = (!body.damaged && context.is_valid()).then(Analyses::default);
         Some(context)
     }
 
     /// The way to the flow analyses. There is none where they would build on an error.
     pub fn flow(&self) -> Option<Flow<'_>> {
+        self.local_flow().filter(|_| !self.is_partial())
+    }
+
+    /// As [`Self::flow`], but also for a fragment, such as an `asm` template. It is for findings
+    /// that hold whatever code comes before and after.
+    pub fn local_flow(&self) -> Option<Flow<'_>> {
         let Self { outer, function, body, names, typing, analyses } = self;
         let analyses = analyses.as_ref()?;
         Some(Flow { module: outer.module, function, body, names, typing, analyses })

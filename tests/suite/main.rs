@@ -3,6 +3,7 @@
 mod cli;
 mod fixes;
 mod format_fixtures;
+mod inline_asm;
 mod invariants;
 mod limits;
 mod lint_fixtures;

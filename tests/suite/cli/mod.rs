@@ -3,6 +3,7 @@
 mod configuration;
 #[cfg(unix)]
 mod faults;
+mod inline_asm;
 mod modes;
 mod output;
 mod walk;

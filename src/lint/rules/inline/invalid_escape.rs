@@ -16,9 +16,9 @@ statement without operands, nvcc copies the text as it is, so there `%%` reaches
 };
 
 fn check(context: &AsmContext, report: &mut Report) {
-    for &(percent, span) in &context.template.percents {
+    for (percent, span) in context.fragment.percents() {
         let (fault, right) = match percent {
-            Percent::BeforeName => continue,
+            Percent::Tolerated => continue,
             Percent::LikeModifier => ("is taken for an operand with a modifier", "%%"),
             Percent::Alone => ("is dropped by nvcc", "%%"),
             Percent::Doubled => ("is not unescaped by nvcc in a statement without operands", "%"),

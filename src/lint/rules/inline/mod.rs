@@ -12,6 +12,7 @@ mod split_carry;
 mod unescaped_percent;
 mod unscoped_name;
 mod unused_operand;
+mod unwritten_output;
 mod written_input;
 
 pub const RULES: &[&crate::lint::Rule] = &[
@@ -26,5 +27,6 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &unescaped_percent::RULE,
     &unscoped_name::RULE,
     &unused_operand::RULE,
+    &unwritten_output::RULE,
     &written_input::RULE,
 ];

@@ -15,11 +15,11 @@ statement. Both accept `%%laneid`.",
 };
 
 fn check(context: &AsmContext, report: &mut Report) {
-    for &(_, span) in context.template.percents.iter().filter(|it| it.0 == Percent::BeforeName) {
+    for (_, span) in context.fragment.percents().filter(|it| it.0 == Percent::Tolerated) {
         report
             .warning(
                 span,
-                format!("the `%` of {} is not escaped, which clang rejects", context.cpp(span)),
+                format!("{} has an unescaped `%`, which clang rejects", context.cpp(span)),
             )
             .help("write `%%`")
             .likely_fix(Span::at(span.start), "%");
