@@ -24,7 +24,7 @@ pub fn comments(source: &[u8], statements: &[Span], fragments: &[Fragment]) -> V
             statements.split_at(statements.partition_point(|it| it.start < span.start));
         let around = before.last().filter(|it| it.end > first_on_line.unwrap_or(span.start));
         let subject = around.or(after.first().filter(|_| first_on_line.is_none()));
-        comments.push((span, subject.copied().unwrap_or_default()));
+        comments.push((span, subject.copied().unwrap_or(span)));
     }
     for fragment in fragments {
         let (template, subject) = (fragment.template, fragment.statement.span);

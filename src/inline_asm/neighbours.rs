@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::fragment::Fragment;
 use super::statement::AsmStatement;
-use crate::ast::{Instruction, OperandKind};
+use crate::ast::{Instruction, OperandKind, StatementKind};
 use crate::isa::Effects;
 use crate::isa::schema::Allowed;
 use crate::isa::signature::Shape;
@@ -69,7 +69,9 @@ impl<'a> Neighbours<'a> {
     pub fn may_declare(&self, fragment: &Fragment, undeclared: &[Span]) -> bool {
         let body = fragment.body();
         // One with declarations in a block of its own is not written to share registers.
-        let is_closed = !body.items.is_empty() && fragment.exposed_names().is_empty();
+        let declares = !body.items.is_empty()
+            || body.statements.iter().any(|it| matches!(it.kind, StatementKind::Label));
+        let is_closed = declares && fragment.exposed_names().is_empty();
         let template = fragment.template;
         let mut names = undeclared
             .iter()

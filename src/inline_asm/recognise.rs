@@ -5,6 +5,7 @@ use super::statement::Constraint;
 use crate::ast::ItemKind;
 use crate::isa::schema::Modifier;
 use crate::isa::tables::is_opcode;
+use crate::lexer::{Lexer, TokenKind};
 
 pub fn is_ptx(fragment: &Fragment) -> bool {
     let (body, statement) = (fragment.body(), fragment.statement);
@@ -23,19 +24,26 @@ pub fn is_ptx(fragment: &Fragment) -> bool {
     let is_valid = !body.damaged && body.mnemonics.iter().all(|it| it.decoded.is_some());
     let has_semicolon = fragment.template.text().contains(&b';');
     (is_valid && !body.statements.is_empty() && has_semicolon)
-        || body.mnemonics.iter().any(|it| resembles_ptx(&it.text, has_semicolon))
+        || dotted_words(fragment).any(|word| resembles_ptx(word, has_semicolon))
+}
+
+/// They come from the lexer, since a syntax error may have hidden a mnemonic from the parser.
+fn dotted_words<'a>(fragment: &'a Fragment) -> impl Iterator<Item = &'a str> {
+    let text = fragment.template.text();
+    let words = Lexer::new(text, fragment.template.code).filter(|it| it.0 == TokenKind::Dotted);
+    words.filter_map(|(_, span)| str::from_utf8(&text[span.range()]).ok())
 }
 
 /// It takes two of three signs: an opcode, a modifier, and a `;`.
 fn resembles_ptx(mnemonic: &str, has_semicolon: bool) -> bool {
     let Some((opcode, modifiers)) = mnemonic.split_once('.') else { return false };
     let modifiers = || modifiers.split('.');
-    // As in `vadd.f32` and `vcvt.f32.s32` of Arm, or `add.w` and `fence.i` of RISC-V and others.
+    // As in `vadd.f32` and `vcvt.f32.s32` of Arm, or `add.w` and `ld.bu` of RISC-V and others.
     let is_arm_vector = opcode.starts_with('v') && opcode != "vote" && modifiers().count() <= 2;
-    if is_arm_vector || modifiers().all(|modifier| modifier.len() <= 1) {
+    if is_arm_vector || modifiers().all(|modifier| modifier.trim_end_matches('u').len() <= 1) {
         return false;
     }
     let has_modifier = modifiers().any(|it| it.len() > 2 && Modifier::named(it).is_some());
-    let signs = [is_opcode(opcode.trim_end().as_bytes()), has_modifier, has_semicolon];
+    let signs = [is_opcode(opcode.as_bytes()), has_modifier, has_semicolon];
     signs.into_iter().filter(|&sign| sign).count() >= 2
 }

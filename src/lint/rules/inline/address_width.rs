@@ -1,7 +1,7 @@
 use crate::ast::{Instruction, Operand};
 use crate::inline_asm::Constraint;
-use crate::isa::StateSpace;
-use crate::isa::signature::{AddressSpace, Expected, Shape};
+use crate::isa::signature::{AddressSpace, Shape};
+use crate::isa::{Op, StateSpace};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -20,14 +20,24 @@ wrong place.",
 
 fn check(context: &AsmContext, report: &mut Report) {
     for instruction in context.body.instructions() {
+        let mut check = |base: Option<Operand>, space| {
+            base.into_iter().for_each(|base| address(context, report, instruction, base, space));
+        };
         for (operand, expected) in context.typing.operands(instruction) {
             match &expected.shape {
-                Shape::Address(_) => (operand.parts().take(1))
-                    .for_each(|base| address(context, report, instruction, base, expected)),
-                Shape::Tuple(parts) => (operand.parts().zip(parts))
-                    .for_each(|(base, it)| address(context, report, instruction, base, it)),
+                Shape::Address(AddressSpace::In(StateSpace::Global)) => {
+                    check(operand.parts().next(), "global");
+                }
+                Shape::Address(AddressSpace::Generic) => check(operand.parts().next(), "generic"),
+                // A tensor map.
+                Shape::Tuple(parts) if parts[0].ty.is_some_and(|ty| ty.definition().bits == 64) => {
+                    check(operand.parts().next(), "tensor map's");
+                }
                 _ => {}
             }
+        }
+        if let Some(Op::Isspacep(_)) = instruction.op() {
+            check(instruction.operands().nth(1), "generic");
         }
     }
 }
@@ -37,18 +47,8 @@ fn address(
     report: &mut Report,
     instruction: Instruction,
     base: Operand,
-    expected: &Expected,
+    space: &str,
 ) {
-    let (space, help) = match expected.shape {
-        Shape::Address(AddressSpace::In(StateSpace::Global)) => {
-            ("global", "use the constraint `l`")
-        }
-        Shape::Address(AddressSpace::Generic) => (
-            "generic",
-            "use the constraint `l` for a pointer, or add `.shared` for an offset into shared memory",
-        ),
-        _ => return,
-    };
     let Some(operand) = context.operand_at(base.span()) else { return };
     let Constraint::Register(ty) = operand.constraint else { return };
     if ty.bits() < 64 {
@@ -60,6 +60,6 @@ fn address(
                 format!("{name} has {bits} bits, but `{mnemonic}` takes a {space} address of 64"),
             )
             .label(operand.constraint_span, "its constraint is here")
-            .help(help);
+            .help("use the constraint `l` for a pointer; an offset into shared memory needs `.shared`");
     }
 }
