@@ -112,9 +112,10 @@ pub fn faulty(findings: usize) -> String {
     format!("{HEADER}.entry k()\n{{\n    .reg .b32 %r<2>;\n{statements}}}\n")
 }
 
-/// One function with that many findings that `--fix` resolves.
+/// One function with that many unused labels, which `--fix` removes.
 pub fn fixable(findings: usize) -> String {
-    format!("{HEADER}.entry k()\n{{\n{}}}\n", "    ret;;\n".repeat(findings))
+    let labels: String = (0..findings).map(|at| format!("L{at}:\n    membar.cta;\n")).collect();
+    format!("{HEADER}.entry k()\n{{\n{labels}}}\n")
 }
 
 /// CUDA C++ in which one function in twenty has an `asm` statement.

@@ -3,4 +3,5 @@
 
 pub mod bare;
 pub mod inputs;
+pub mod process;
 pub mod timing;

@@ -1,36 +1,10 @@
-//! Reads sources, and replaces them so that a file is always whole, old or new.
+//! Replaces a file so that it is always whole, old or new.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
 use super::interrupt;
-use crate::engine::MAX_SOURCE_BYTES;
-
-pub(super) fn check_size(bytes: u64) -> io::Result<()> {
-    if bytes > MAX_SOURCE_BYTES as u64 {
-        let message = format!("larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
-    }
-    Ok(())
-}
-
-/// Reads to the end, or to one byte past the size limit.
-pub(super) fn read_to_limit(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
-    let mut source = Vec::new();
-    source.try_reserve_exact(expected as usize + 1)?;
-    reader.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut source)?;
-    Ok(source)
-}
-
-pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    check_size(size)?;
-    let source = read_to_limit(file, size)?;
-    check_size(source.len() as u64)?;
-    Ok(source)
-}
 
 /// Replaces `old` with `new` in the file at `path`, or in the one that it links to. Returns how
 /// many other hard links the file had.

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::args::Arguments;
 use super::console::Appearance;
 use super::discover::Input;
-use super::files;
 use super::review::{Mode, Review};
+use super::{contents, files};
 use crate::diagnostic::Severity;
 use crate::lint::Selection;
 use crate::report::summary::{Count, Summary};
@@ -46,7 +46,7 @@ pub(super) struct Job<'a> {
 impl Job<'_> {
     pub fn process_file(&self, input: &Input) -> Outcome {
         Outcome::of(|| {
-            let source = files::read(&input.path)?;
+            let source = contents::read(&input.path)?;
             let mut shared_with = 0;
             let mut outcome = self.process(input, &source, |text| {
                 files::replace(&input.path, &source, text).map(|others| shared_with = others)

@@ -2,6 +2,7 @@
 
 mod args;
 mod console;
+mod contents;
 mod discover;
 mod explain;
 mod files;

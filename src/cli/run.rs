@@ -9,7 +9,7 @@ use super::discover::{Discovery, Input};
 use super::job::{Job, Outcome};
 use super::progress::Progress;
 use super::review::Mode;
-use super::{Status, files, schedule};
+use super::{Status, contents, schedule};
 use crate::config::Resolver;
 use crate::diagnostic::Severity;
 use crate::report::summary::Count;
@@ -82,7 +82,7 @@ impl Run<'_> {
     fn stdin(&mut self) -> io::Result<()> {
         let options = &self.job.arguments.options;
         let name = options.stdin_filename.as_deref().unwrap_or(Path::new("<stdin>"));
-        let source = files::read_to_limit(io::stdin(), 0)
+        let source = contents::read_to_limit(io::stdin(), 0)
             .map_err(|cause| io::Error::other(format!("cannot read stdin: {cause}")))?;
         let size = source.len() as u64;
         let input = self.discover(|discovery| discovery.named(name, size))?;
@@ -90,7 +90,7 @@ impl Run<'_> {
         let mut printed = None;
         let outcome = input.map(|input| {
             Outcome::of(|| {
-                files::check_size(size)?;
+                contents::check_size(size)?;
                 schedule::start_threads(options.jobs, [size].into_iter())?;
                 self.job.process(&input, &source, |text| {
                     printed = Some(io::stdout().write_all(text));
@@ -134,7 +134,7 @@ impl Run<'_> {
 
 fn echo(source: &[u8]) -> io::Result<()> {
     io::stdout().write_all(source)?;
-    if files::check_size(source.len() as u64).is_err() {
+    if contents::check_size(source.len() as u64).is_err() {
         io::copy(&mut io::stdin(), &mut io::stdout())?;
     }
     Ok(())

@@ -8,9 +8,10 @@ use codespan_reporting::term::termcolor::{Ansi, NoColor, WriteColor};
 use codespan_reporting::term::{self, Styles};
 
 use super::excerpt::Excerpt;
-use super::text::{counted, visible_message, visible_path};
+use super::text::{visible_message, visible_path};
 use super::{File, UNFORMATTED, severity_name};
 use crate::diagnostic::{Finding, Severity};
+use crate::wording::counted;
 
 const MOST_FINDINGS_A_FILE: usize = 50;
 const MOST_LABELS_A_FINDING: usize = 8;

@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::AddAssign;
 
 use super::UNFORMATTED;
-use super::text::counted;
 use crate::diagnostic::{Finding, Severity};
+use crate::wording::counted;
 
 /// What is counted, in the order of the summary.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -49,8 +49,3 @@ pub(crate) fn visible_message(message: &str) -> Cow<'_, str> {
     }
     .into()
 }
-
-/// "1 file" or "2 files".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
