@@ -113,6 +113,7 @@ fn fact(scope: &mut Scope, keyword: &str, manual_only: bool, cursor: &mut Cursor
         "args" => Fact::Args {
             operands: scope.operands(cursor)?,
             gate: scope.names.optional_gate(cursor)?,
+            warning: cursor.keyword("warns").then(|| cursor.string()).transpose()?,
         },
         "removed" => {
             let from = alternative(cursor)?;

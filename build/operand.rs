@@ -4,15 +4,19 @@ use super::cursor::{Cursor, Result, list};
 use super::data_type::Kinds;
 use super::expr::{Scope, TRUE};
 use super::names::{data_type, kinds};
-use super::schema::{Allowed, List, OperandDef, OperandOption, Role, ShapeDef};
+use super::schema::{Allowed, Expr, List, OperandDef, OperandOption, Role, ShapeDef};
 
 const ROLES: [(&str, Role); 3] =
     [("out ", Role::Write), ("inout ", Role::ReadWrite), ("ref ", Role::Refer)];
 
+const AFTER_OPERANDS: [&str; 2] = ["needs", "warns"];
+
 impl Scope<'_> {
     pub fn operands(&mut self, cursor: &mut Cursor) -> Result<List<OperandDef>> {
         let mut operands = Vec::new();
-        while !cursor.at_end() && !cursor.sees("needs ") && (operands.is_empty() || cursor.eat(","))
+        while !cursor.at_end()
+            && !cursor.peek_word().is_some_and(|word| AFTER_OPERANDS.contains(&word))
+            && (operands.is_empty() || cursor.eat(","))
         {
             let first = self.operand(cursor, Role::Read)?;
             operands.push(if cursor.eat("|") {
@@ -35,7 +39,8 @@ impl Scope<'_> {
         cursor.expect(":")?;
         let shape = self.shape(cursor)?;
         let mut options = Vec::new();
-        while let Some(word) = cursor.peek_word().filter(|word| !matches!(*word, "if" | "needs")) {
+        let is_option = |word: &&str| *word != "if" && !AFTER_OPERANDS.contains(word);
+        while let Some(word) = cursor.peek_word().filter(is_option) {
             cursor.word()?;
             options.push(self.option(word, cursor)?);
         }
@@ -84,6 +89,7 @@ impl Scope<'_> {
         Ok(match word {
             "reg" => OperandOption::But(Kinds::CONSTANTS),
             "imm" => OperandOption::But(Kinds::REGISTERS),
+            "discarded" => OperandOption::Only(Kinds::NONE),
             "also" => OperandOption::Also(kinds(self.names, cursor)?),
             "but" => OperandOption::But(kinds(self.names, cursor)?),
             "only" => OperandOption::Only(kinds(self.names, cursor)?),
@@ -100,6 +106,10 @@ impl Scope<'_> {
             "no_offset" => OperandOption::Allows(Allowed::NoOffset),
             "no_element" => OperandOption::Allows(Allowed::NoElement),
             "fixed" => OperandOption::Allows(Allowed::Fixed),
+            "no_vreg" => OperandOption::Allows(Allowed::NoVectorRegister),
+            "truncated" => OperandOption::Allows(Allowed::Truncated),
+            "fraction" => OperandOption::Allows(Allowed::Fraction),
+            "at_most" => OperandOption::AtMost(cursor.word()?),
             "must_neg" => OperandOption::MustNegate,
             "since" => {
                 cursor.expect("(")?;
@@ -121,7 +131,12 @@ impl Scope<'_> {
                 let mut ranges = Vec::new();
                 while ranges.is_empty() || cursor.eat_adjacent("|") {
                     let low = self.atom(cursor)?;
-                    ranges.push((low, if cursor.eat("..") { self.atom(cursor)? } else { low }));
+                    let high = match cursor.eat("..") {
+                        true if cursor.keyword("max") => Expr::Number(i64::MAX),
+                        true => self.atom(cursor)?,
+                        false => low,
+                    };
+                    ranges.push((low, high));
                 }
                 OperandOption::Within(list(ranges))
             }

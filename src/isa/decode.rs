@@ -189,8 +189,8 @@ impl Decoded {
                 Fact::Removed { version, target } => require(Demand::Before(version, target)),
                 Fact::Deprecated(advice) => self.remarks.push(Remark::Deprecated(advice)),
                 Fact::HasEffects(bits) => self.effects |= Effects::from_bits_retain(bits),
-                Fact::Args { operands, gate } => {
-                    signature::expand(operands.0, gate, fields, &mut self.signatures)
+                Fact::Args { operands, gate, warning } => {
+                    self.signatures.extend(signature::expand(operands.0, gate, warning, fields))
                 }
             }
         }
@@ -198,10 +198,13 @@ impl Decoded {
             self.signatures.push(Signature::EMPTY);
         }
         for modifier in fields.present().filter(|modifier| !modifier.definition().gate.is_empty()) {
-            self.requirements.push(Requirement {
-                demand: Demand::Gate(modifier.definition().gate),
-                blame: Some(modifier),
-            });
+            let is_waived = |it: &Requirement| {
+                it.blame == Some(modifier) && matches!(it.demand, Demand::ManualGate(_))
+            };
+            if !self.requirements.iter().any(is_waived) {
+                let demand = Demand::Gate(modifier.definition().gate);
+                self.requirements.push(Requirement { demand, blame: Some(modifier) });
+            }
         }
         let forbidden = fields.broken_rules(form, true);
         self.remarks.extend(forbidden.map(|rule| Remark::Forbidden {

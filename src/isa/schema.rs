@@ -130,7 +130,7 @@ pub enum Fact {
     Removed { version: Version, target: Option<Target> },
     Deprecated(&'static str),
     HasEffects(u32),
-    Args { operands: List<OperandDef>, gate: Gate },
+    Args { operands: List<OperandDef>, gate: Gate, warning: Option<&'static str> },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -212,6 +212,8 @@ pub enum OperandOption {
     /// The state space that a variable must be in.
     Home(Expr),
     Since(Gate),
+    /// The name of another operand, whose constant this one may not exceed.
+    AtMost(&'static str),
 }
 
 /// Something unusual that an operand may be.
@@ -240,6 +242,12 @@ pub enum Allowed {
     NoOffset,
     /// Unlike elsewhere, it may not be `vector.x`.
     NoElement,
+    /// Unlike elsewhere, a vector register may not stand for the elements in braces.
+    NoVectorRegister,
+    /// `ptxas` checks only the low 32 bits of a constant against the ranges.
+    Truncated,
+    /// A constant must be above 0 and at most 1.
+    Fraction,
     /// Its type is the same in every form, and `ptxas` checks it more strictly.
     Fixed,
 }

@@ -3,7 +3,7 @@
 use super::data_type::{DataType, Kinds};
 use super::eval::{Fields, Value};
 use super::gate::Platform;
-use super::schema::{Allowed, Gate, List, Modifier, OperandDef, OperandOption, Role, ShapeDef};
+use super::schema::{Allowed, Expr, Gate, List, Modifier, OperandDef, OperandOption, Role, ShapeDef};
 use super::state_space::StateSpace;
 
 /// One operand list. Optional operands give several.
@@ -13,11 +13,15 @@ pub struct Signature {
     pub gate: Gate,
     /// The gates that single operands bring, with their names.
     pub operand_gates: Vec<(&'static str, Gate)>,
+    /// What is wrong with a list that only `ptxas` takes.
+    pub warning: Option<&'static str>,
+    /// The positions of two operands, where the first one's constant may not exceed the second's.
+    pub ordered: Option<(usize, usize)>,
 }
 
 impl Signature {
     pub const EMPTY: Self =
-        Self { operands: Vec::new(), gate: List(&[]), operand_gates: Vec::new() };
+        Self { operands: Vec::new(), gate: List(&[]), operand_gates: Vec::new(), warning: None, ordered: None };
 
     /// The first gate that `platform` does not pass, after the name of the operand that brings it.
     #[inline]
@@ -52,6 +56,7 @@ pub struct Expected {
     /// The state space that a variable here must be in, if there is only one.
     pub home: Option<StateSpace>,
     gate: Gate,
+    at_most: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -88,6 +93,11 @@ impl Expected {
 
     pub fn is_written(&self) -> bool {
         matches!(self.role, Role::Write | Role::ReadWrite)
+    }
+
+    /// Whether nothing but `_` may stand here.
+    pub fn is_discarded(&self) -> bool {
+        self.kinds == Kinds::NONE && self.allows(Allowed::Sink)
     }
 
     /// How many elements it has.
@@ -133,13 +143,17 @@ fn matches_pattern(pattern: &[u8], text: &[u8]) -> bool {
     }
 }
 
-pub fn expand(operands: &[OperandDef], gate: Gate, fields: &Fields, into: &mut Vec<Signature>) {
-    into.extend(lists(operands, fields).into_iter().map(|mut operands| {
+pub fn expand(operands: &[OperandDef], gate: Gate, warning: Option<&'static str>, fields: &Fields) -> impl Iterator<Item = Signature> {
+    lists(operands, fields).into_iter().map(move |mut operands| {
         allow_unified(&mut operands);
         let mut operand_gates = Vec::new();
         operands.iter().for_each(|operand| operand.collect_gates(&mut operand_gates));
-        Signature { operands, gate, operand_gates }
-    }));
+        let ordered = operands.iter().enumerate().find_map(|(lower, operand)| {
+            let bound = operand.at_most?;
+            Some((lower, operands.iter().position(|other| other.name == bound)?))
+        });
+        Signature { operands, gate, operand_gates, warning, ordered }
+    })
 }
 
 /// `ptxas` takes `.unified` on the second operand, if the first address can be a global one.
@@ -251,14 +265,19 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
         bytes: None,
         home,
         gate: List(&[]),
+        at_most: None,
     };
-    let mut excluded = Kinds::NONE;
+    let (mut added, mut excluded) = (Kinds::NONE, Kinds::NONE);
     for option in operand.options.iter() {
         match *option {
             OperandOption::Allows(what) => expected.allowed |= 1 << what as u8,
-            OperandOption::Also(kinds) => expected.kinds = expected.kinds.with(kinds),
+            OperandOption::Also(kinds) => added = added.with(kinds),
             OperandOption::But(kinds) => excluded = excluded.with(kinds),
+            OperandOption::Only(Kinds::NONE) => {
+                (expected.kinds, expected.allowed) = (Kinds::NONE, 1 << Allowed::Sink as u8)
+            }
             OperandOption::Only(kinds) => expected.kinds = kinds,
+            OperandOption::AtMost(name) => expected.at_most = Some(name),
             OperandOption::Relaxed => {
                 expected.kinds =
                     expected.kinds.with(ty.map_or(Kinds::NONE, |ty| ty.definition().relaxed))
@@ -285,12 +304,22 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
             }
         }
     }
+    if has_fixed_integer_type(operand) {
+        expected.allowed |= 1 << Allowed::Fixed as u8;
+    }
     if expected.allows(Allowed::Fixed) {
-        excluded = excluded.with(Kinds::of(DataType::F16x2));
+        expected.kinds = expected.kinds.without(Kinds::of(DataType::F16x2));
     }
     if expected.is_written() && ty.is_some() {
         excluded = excluded.with(Kinds::CONSTANTS);
     }
-    expected.kinds = expected.kinds.without(excluded);
+    expected.kinds = expected.kinds.with(added).without(excluded);
     expected
+}
+
+/// Whether it is a count, a size, a mask or a predicate, whose type the description spells out.
+fn has_fixed_integer_type(operand: &OperandDef) -> bool {
+    let ShapeDef::Scalar(Expr::Literal(ty)) = operand.shape else { return false };
+    DataType::named(ty.name().as_bytes())
+        .is_some_and(|ty| Kinds::INTEGERS.has(ty) || ty == DataType::Pred)
 }

@@ -78,7 +78,8 @@ impl<'m> Fitter<'m, '_> {
         {
             return Err(Problem::Shape);
         }
-        self.home(operand, expected)
+        self.home(operand, expected)?;
+        self.tolerate(operand, expected, Problem::Shape)
     }
 
     #[inline]
@@ -111,7 +112,8 @@ impl<'m> Fitter<'m, '_> {
             _ if expected.allows(Allowed::Symbol) => Ok(()),
             // Only plain loads and stores object to the address of a texture.
             (_, Some(variable)) if variable.specifiers.ty.is_opaque() => {
-                require(!expected.allows(Allowed::Indexed), AddressFault::NotInMemory)
+                let is_global = expected.home.is_none_or(|home| home == StateSpace::Global);
+                require(is_global && !expected.allows(Allowed::Indexed), AddressFault::NotInMemory)
             }
             (_, Some(variable)) => {
                 let own = variable.specifiers.space;

@@ -26,6 +26,8 @@ pub enum Problem {
     MixedElements(Span),
     OnlySinks,
     Value,
+    /// The constant is greater than the one that is here.
+    Exceeds(Span),
     NotWritable,
     Sign,
     Selector,
@@ -68,6 +70,8 @@ pub struct Typing<'m> {
     pub mismatches: Vec<(Instruction<'m>, Mismatch<'m>)>,
     /// The faults that only the manual forbids.
     pub tolerated: Vec<(Instruction<'m>, Misfit<'m>)>,
+    /// The instructions with an operand list that only `ptxas` takes, and what is wrong with it.
+    pub undocumented: Vec<(Instruction<'m>, &'static str)>,
     /// The instructions whose guard is not a predicate.
     pub bad_guards: Vec<Instruction<'m>>,
     /// The instructions whose operands fit only a signature that the module's header rules out.
@@ -108,12 +112,32 @@ impl<'m> Typing<'m> {
                     None => typing.gated.push((instruction, found.1)),
                 }
             }
+            if found.1.warning.is_some() || found.1.ordered.is_some() {
+                typing.check_whole_list(instruction, found.1);
+            }
             typing.chosen[instruction.index as usize] = found.0 as u8;
             for (operand, expected) in instruction.operands().zip(&found.1.operands) {
                 typing.mark_roles(operand, expected);
             }
         }
         typing
+    }
+
+    #[inline(never)]
+    fn check_whole_list(&mut self, instruction: Instruction<'m>, signature: &'m Signature) {
+        self.undocumented.extend(signature.warning.map(|warning| (instruction, warning)));
+        let constant = |position| {
+            let operand = instruction.operands().nth(position)?;
+            Some((operand, operand.int()? as u32))
+        };
+        if let Some((lower, upper)) = signature.ordered
+            && let Some(((operand, value), (bound, most))) = constant(lower).zip(constant(upper))
+            && value > most
+        {
+            let (expected, problem) = (&signature.operands[lower], Problem::Exceeds(bound.full_span()));
+            let misfit = Misfit { operand, expected, problem };
+            self.mismatches.push((instruction, Mismatch::Operand(misfit)));
+        }
     }
 
     #[inline]
@@ -166,7 +190,8 @@ pub fn would_fit<'m>(
     signatures: &'m [Signature],
 ) -> bool {
     let fitter = Fitter::new(module, names);
-    signatures.iter().any(|signature| fitter.signature(instruction, signature).is_ok())
+    let mut documented = signatures.iter().filter(|signature| signature.warning.is_none());
+    documented.any(|signature| fitter.signature(instruction, signature).is_ok())
 }
 
 /// The mismatch with the signature that comes nearest.
@@ -179,7 +204,7 @@ fn nearest_mismatch<'m>(
     let count = instruction.operands().count();
     let candidates = signatures
         .iter()
-        .filter(|signature| signature.operands.len() == count)
+        .filter(|signature| signature.operands.len() == count && signature.warning.is_none())
         .filter_map(|signature| {
             let pairs = instruction.operands().zip(&signature.operands);
             let misfits: Vec<_> = pairs

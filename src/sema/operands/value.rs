@@ -2,7 +2,7 @@
 
 use super::fit::{Fitter, Place, require};
 use super::{Misfit, Problem};
-use crate::ast::{Operand, OperandKind, Variable};
+use crate::ast::{Constant, Operand, OperandKind, Variable};
 use crate::isa::schema::{Allowed, SpecialRegister};
 use crate::isa::signature::Expected;
 use crate::isa::{DataType, Kinds};
@@ -17,6 +17,19 @@ fn element_index(selector: &[u8]) -> Option<u8> {
 fn constant(expected: &Expected, kind: Kinds) -> Result<(), Problem> {
     require(!expected.is_written(), Problem::NotWritable)?;
     require(expected.kinds.meets(kind), Problem::Type)
+}
+
+fn float(operand: Operand, expected: &Expected, kind: Kinds) -> Result<(), Problem> {
+    constant(expected, kind)?;
+    if !expected.allows(Allowed::Fraction) {
+        return Ok(());
+    }
+    let value = match operand.constant() {
+        Some(Constant::Single(value)) => value.into(),
+        Some(Constant::Double(value)) => value,
+        _ => return Ok(()),
+    };
+    require(value > 0.0 && value <= 1.0, Problem::Value)
 }
 
 impl<'m> Fitter<'m, '_> {
@@ -37,19 +50,27 @@ impl<'m> Fitter<'m, '_> {
     ) -> Result<(), Problem> {
         require(!expected.must_negate || operand.is_negated(), Problem::Sign)?;
         match operand.kind() {
-            OperandKind::Int => {
-                constant(expected, Kinds::INT)?;
-                require(operand.int().is_none_or(|it| expected.takes_value(it)), Problem::Value)
-            }
-            OperandKind::Single => constant(expected, Kinds::SINGLE),
-            OperandKind::Double => constant(expected, Kinds::DOUBLE),
             OperandKind::Sink => require(expected.allows(Allowed::Sink), Problem::Shape),
+            _ if expected.is_discarded() => Err(Problem::Shape),
+            OperandKind::Int => self.integer(operand, expected),
+            OperandKind::Single => float(operand, expected, Kinds::SINGLE),
+            OperandKind::Double => float(operand, expected, Kinds::DOUBLE),
             OperandKind::Index if expected.allows(Allowed::Symbol) => {
                 self.element(operand).and_then(|()| self.home(operand, expected))
             }
             OperandKind::Name => self.name(operand, expected, place),
             _ => Err(Problem::Shape),
         }
+    }
+
+    fn integer(&self, operand: Operand<'m>, expected: &'m Expected) -> Result<(), Problem> {
+        constant(expected, Kinds::INT)?;
+        let Some(value) = operand.int().filter(|&it| !expected.takes_value(it)) else {
+            return Ok(());
+        };
+        let low_bits = i64::from(value as u32);
+        require(expected.allows(Allowed::Truncated) && expected.takes_value(low_bits), Problem::Value)?;
+        self.tolerate(operand, expected, Problem::Value)
     }
 
     fn name(
@@ -80,12 +101,18 @@ impl<'m> Fitter<'m, '_> {
             _ => declaration.variable().ok_or(Problem::Shape)?,
         };
         if operand.offset().is_some() {
-            require(!expected.kinds.has(DataType::Pred), Problem::Variable)?;
+            // `ptxas` takes `variable+4` for a 32-bit integer whose value it does not know.
+            let fits = match expected.allows(Allowed::Fixed) {
+                true => expected.kinds.has(DataType::U32) || expected.allows(Allowed::Symbol),
+                false => !expected.kinds.has(DataType::Pred),
+            };
+            require(fits && expected.kinds.meets(Kinds::REGISTERS), Problem::Variable)?;
             return constant(expected, Kinds::INT);
         }
         require(expected.allows(Allowed::Symbol) && place == Place::Alone, Problem::Variable)?;
         require(
-            !variable.specifiers.ty.is_opaque() || expected.kinds.has(DataType::U64),
+            !variable.specifiers.ty.is_opaque()
+                || expected.ty.is_some_and(|ty| ty.name() == DataType::U64.name()),
             Problem::Type,
         )
     }
@@ -93,7 +120,8 @@ impl<'m> Fitter<'m, '_> {
     /// A function's name stands for its address, which `ptxas` even takes for a float.
     fn function(&self, operand: Operand<'m>, expected: &'m Expected) -> Result<(), Problem> {
         require(!expected.is_written(), Problem::NotWritable)?;
-        require(!expected.allows(Allowed::Fixed), Problem::Shape)?;
+        require(expected.kinds.meets(Kinds::REGISTERS), Problem::Shape)?;
+        require(!expected.allows(Allowed::Fixed) || expected.allows(Allowed::Symbol), Problem::Shape)?;
         let takes_integers = expected.ty.is_none_or(|ty| ty.definition().takes.meets(Kinds::INT));
         if takes_integers {
             return require(expected.kinds.meets(Kinds::INT), Problem::Shape);
@@ -169,7 +197,7 @@ impl<'m> Fitter<'m, '_> {
         self.tolerate(operand, expected, Problem::Type)
     }
 
-    fn tolerate(
+    pub(super) fn tolerate(
         &self,
         operand: Operand<'m>,
         expected: &'m Expected,

@@ -77,12 +77,16 @@ impl<'m> Fitter<'m, '_> {
         let Some((mistyped, first)) = mistyped.zip(elements().next()) else { return Ok(()) };
         let register = elements().find(|element| !element.is_constant);
         let bits = register.unwrap_or(first).width();
+        // Integers also pass for floats of their width, except in a fragment.
+        let is_fragment = matches!(expected.shape, Shape::Fragment(_));
+        let wanted = expected.ty.and_then(|ty| DataType::named(ty.name().as_bytes()));
+        let passes_for_float = Kinds::INTEGERS.has(first.ty)
+            && !is_fragment
+            && wanted.is_some_and(|ty| Kinds::FLOATS.has(ty) && ty.bits() == bits);
         let fits = if elements().all(|element| element.ty == first.ty) {
-            // Integers also pass for floats of their width, except in a fragment.
-            let wanted = expected.ty.and_then(|ty| DataType::named(ty.name().as_bytes()));
-            Kinds::INTEGERS.has(first.ty)
-                && !matches!(expected.shape, Shape::Fragment(_))
-                && wanted.is_some_and(|ty| Kinds::FLOATS.has(ty) && ty.bits() == bits)
+            passes_for_float || (register.is_some() && expected.kinds.has(first.ty))
+        } else if first.is_constant && !is_fragment && !expected.kinds.meets(Kinds::CONSTANTS) {
+            passes_for_float
         } else {
             register.is_some() && expected.kinds.meets(Kinds::untyped(bits))
         };
@@ -111,7 +115,9 @@ impl<'m> Fitter<'m, '_> {
     ) -> Result<(), Problem> {
         let Some(declaration) = self.names.declaration(operand) else { return Ok(()) };
         let (length, kinds) = match (declaration, declaration.register()) {
-            _ if !operand.is_plain_name() => return Err(Problem::Shape),
+            _ if !operand.is_plain_name() || expected.allows(Allowed::NoVectorRegister) => {
+                return Err(Problem::Shape);
+            }
             (Declaration::Special(special), _)
                 if special.vector && expected.allows(Allowed::Special) =>
             {

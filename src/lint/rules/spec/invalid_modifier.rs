@@ -1,4 +1,5 @@
 use super::unknown_instruction::undecodable;
+use super::TOLERATED;
 use crate::isa::Remark;
 use crate::lint::rules::prelude::*;
 
@@ -43,7 +44,7 @@ fn tolerated(context: &FunctionContext, report: &mut Report) {
                 Remark::Forbidden { message, blame } => {
                     report
                         .warning(span_of(blame), message)
-                        .help("`ptxas` accepts this, but the manual does not");
+                        .help(TOLERATED);
                 }
                 Remark::Deprecated(_) => {}
             }

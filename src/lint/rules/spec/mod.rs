@@ -23,3 +23,6 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &unknown_instruction::RULE,
     &unsupported_feature::RULE,
 ];
+
+/// The help on a warning about what only the manual forbids.
+const TOLERATED: &str = "`ptxas` accepts this, but the manual does not";

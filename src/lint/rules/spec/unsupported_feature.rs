@@ -1,4 +1,8 @@
+use super::TOLERATED;
+use crate::ast::FunctionKind;
 use crate::diagnostic::Severity;
+use crate::isa::schema::{Alternative, Gate, List};
+use crate::isa::{Effects, Suffix, Target, Version};
 use crate::isa::gate::{Demand, Lack, Shortfall};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
@@ -14,7 +18,7 @@ Targets are not simply ordered. A feature of `sm_90a` exists on that target alon
 `shfl` without `.sync`. Where only the manual sets the limit, this is a warning.",
     bad: ".version 8.0\n.target sm_90\n.entry k()\n{\n    wgmma.fence.sync.aligned;\n}\n",
     good: ".version 8.0\n.target sm_90a\n.entry k()\n{\n    wgmma.fence.sync.aligned;\n}\n",
-    checks: &[Check::Function(instructions), Check::Function(special_registers)],
+    checks: &[Check::Function(instructions), Check::Function(special_registers), Check::Function(function_addresses)],
 };
 
 /// Reports that `feature` falls short, and points at the directive to change.
@@ -35,7 +39,7 @@ pub fn unsupported(
         finding.label(directive, label);
     }
     if severity == Severity::Warning {
-        finding.help("`ptxas` accepts this, but the manual does not");
+        finding.help(TOLERATED);
     }
 }
 
@@ -98,6 +102,34 @@ fn special_registers(context: &FunctionContext, report: &mut Report) {
                 &context.code(entity.first_use),
                 &shortfall,
             );
+        }
+    }
+}
+
+/// What it takes to use the name of a function for its address.
+fn address_gate(kind: FunctionKind) -> Gate {
+    const fn since(version: Version, targets: &'static [Target]) -> Alternative {
+        Alternative { version, targets: List(targets), texture_mode: None }
+    }
+    const KERNEL: Gate = List(&[since(Version(3, 1), &[Target(35, Suffix::Portable)])]);
+    const DEVICE: Gate = List(&[since(Version(2, 1), &[Target(20, Suffix::Portable)])]);
+    if kind == FunctionKind::Kernel { KERNEL } else { DEVICE }
+}
+
+fn function_addresses(context: &FunctionContext, report: &mut Report) {
+    let platform = context.header.platform;
+    if platform.passes(address_gate(FunctionKind::Kernel)) {
+        return;
+    }
+    let others_than_calls = context.body.select(|mnemonic| {
+        mnemonic.decoded.as_ref().filter(|decoded| !decoded.effects.contains(Effects::CALL))
+    });
+    for (operand, _) in others_than_calls.flat_map(|(it, _)| context.typing.operands(it)) {
+        if let Some(Declaration::Function(function)) = context.names.declaration(operand)
+            && let Some(shortfall) = platform.shortfall(Demand::Gate(address_gate(function.kind)))
+        {
+            let feature = format!("taking the address of {}", context.code(operand.span()));
+            unsupported(context, report, Severity::Error, operand.span(), &feature, &shortfall);
         }
     }
 }

@@ -84,6 +84,7 @@ impl<'c, 'm> Fault<'c, 'm> {
         }
         match self.problem {
             Problem::MixedElements(other) => _ = finding.label(other, "the element before it"),
+            Problem::Exceeds(bound) => _ = finding.label(bound, "it is a part of this"),
             Problem::Sign | Problem::Offset => return,
             _ => {}
         }
@@ -121,6 +122,9 @@ impl<'c, 'm> Fault<'c, 'm> {
             Problem::OnlySinks => Wording::new(format!("{place} discards every result"))
                 .help("replace at least one `_` with a register"),
             Problem::Value => self.value(),
+            Problem::Exceeds(bound) => Wording::new(format!(
+                "`{}` is {text}, but may be at most {}", self.expected.name, self.context.code(bound)
+            )),
             Problem::NotWritable => self.not_writable(),
             Problem::Sign => self.sign(),
             Problem::Selector => self.selector(),
@@ -153,6 +157,10 @@ impl<'c, 'm> Fault<'c, 'm> {
         let wording = self.must_be(&wanted);
         let has_storage = self.declaration().and_then(Declaration::variable).is_some();
         match (&expected.shape, operand.kind()) {
+            _ if expected.is_discarded() => {
+                Wording::new(format!("{place} must be `_`, for this form has no result"))
+                    .write("_".to_owned())
+            }
             (_, OperandKind::Sink) if expected.is_written() => {
                 Wording::new(format!("{place} cannot be discarded with `_`"))
                     .help("write the result to a spare register")
@@ -201,11 +209,13 @@ impl<'c, 'm> Fault<'c, 'm> {
     fn value(&self) -> Wording {
         let Self { expected, place, text, .. } = self;
         let ranges = either(expected.ranges.iter().map(|&(low, high)| match high.abs_diff(low) {
+            _ if high == i64::MAX => format!("from {low} up"),
             0 => low.to_string(),
             1 => format!("{low} or {high}"),
             _ => format!("from {low} to {high}"),
         }));
         let wanted = match expected.step {
+            _ if expected.allows(Allowed::Fraction) => "above 0 and at most 1".to_owned(),
             1 => ranges,
             step => format!("a multiple of {step} {ranges}"),
         };

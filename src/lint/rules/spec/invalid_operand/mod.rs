@@ -2,6 +2,7 @@ mod misfit;
 mod mistyped;
 pub(super) mod nouns;
 
+use super::TOLERATED;
 use crate::ast::{FunctionKind, Instruction, OperandKind};
 use crate::diagnostic::Severity;
 use crate::isa::signature::Signature;
@@ -46,6 +47,9 @@ fn check(context: &FunctionContext, report: &mut Report) {
     for &(instruction, misfit) in &context.typing.tolerated {
         Fault::new(context, instruction, misfit).report(report, Severity::Warning);
     }
+    for &(instruction, warning) in &context.typing.undocumented {
+        report.warning(instruction.span(), warning).help(TOLERATED);
+    }
     for guard in context.typing.bad_guards.iter().filter_map(|instruction| instruction.guard()) {
         let (name, noun) = (context.code(guard.span()), nouns::actual(context, guard));
         let finding = report
@@ -66,10 +70,11 @@ fn has_undeclared_name(context: &FunctionContext, instruction: Instruction) -> b
 
 fn wrong_count(context: &FunctionContext, report: &mut Report, instruction: Instruction) {
     let Some(decoded) = instruction.decoded() else { return };
+    let documented = || decoded.signatures.iter().filter(|it| it.warning.is_none());
     let is_available = |it: &&Signature| it.unmet_gate(context.header.platform).is_none();
-    let mut signatures: Vec<_> = decoded.signatures.iter().filter(is_available).collect();
+    let mut signatures: Vec<_> = documented().filter(is_available).collect();
     if signatures.is_empty() {
-        signatures.extend(&decoded.signatures);
+        signatures.extend(documented());
     }
     signatures.sort_by_key(|signature| signature.operands.len());
     signatures.dedup_by_key(|signature| signature.operands.len());
