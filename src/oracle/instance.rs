@@ -95,8 +95,8 @@ impl Subject {
     pub fn with(self, fields: Fields, dice: &mut Rng) -> Instance {
         let mut signatures = Vec::new();
         for clause in self.form.clauses.iter().filter(|clause| fields.holds(&clause.when)) {
-            if let Fact::Args { operands, gate } = clause.fact {
-                expand(operands.0, gate, &fields, &mut signatures);
+            if let Fact::Args { operands, gate, warning } = clause.fact {
+                signatures.extend(expand(operands.0, gate, warning, &fields));
             }
         }
         let signature = dice.choice(signatures).unwrap_or(Signature::EMPTY);

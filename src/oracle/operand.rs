@@ -41,6 +41,7 @@ impl<'a> Maker<'a> {
 
     fn operand(&mut self, expected: &Expected) -> Operand {
         match &expected.shape {
+            Shape::Scalar if expected.is_discarded() => word("_"),
             Shape::Scalar => self.scalar(expected),
             Shape::Vector(length) | Shape::Fragment(length) => {
                 let ty = self.register_type(expected.kinds);

@@ -112,8 +112,7 @@ impl<'m> Fitter<'m, '_> {
             _ if expected.allows(Allowed::Symbol) => Ok(()),
             // Only plain loads and stores object to the address of a texture.
             (_, Some(variable)) if variable.specifiers.ty.is_opaque() => {
-                let is_global = expected.home.is_none_or(|home| home == StateSpace::Global);
-                require(is_global && !expected.allows(Allowed::Indexed), AddressFault::NotInMemory)
+                require(!expected.allows(Allowed::Indexed), AddressFault::NotInMemory)
             }
             (_, Some(variable)) => {
                 let own = variable.specifiers.space;

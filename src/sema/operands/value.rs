@@ -120,8 +120,9 @@ impl<'m> Fitter<'m, '_> {
     /// A function's name stands for its address, which `ptxas` even takes for a float.
     fn function(&self, operand: Operand<'m>, expected: &'m Expected) -> Result<(), Problem> {
         require(!expected.is_written(), Problem::NotWritable)?;
+        let is_strict = expected.allows(Allowed::Fixed) || expected.allows(Allowed::NoOffset);
+        require(!is_strict || expected.allows(Allowed::Symbol), Problem::Shape)?;
         require(expected.kinds.meets(Kinds::REGISTERS), Problem::Shape)?;
-        require(!expected.allows(Allowed::Fixed) || expected.allows(Allowed::Symbol), Problem::Shape)?;
         let takes_integers = expected.ty.is_none_or(|ty| ty.definition().takes.meets(Kinds::INT));
         if takes_integers {
             return require(expected.kinds.meets(Kinds::INT), Problem::Shape);

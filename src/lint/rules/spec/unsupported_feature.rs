@@ -2,7 +2,7 @@ use super::TOLERATED;
 use crate::ast::FunctionKind;
 use crate::diagnostic::Severity;
 use crate::isa::schema::{Alternative, Gate, List};
-use crate::isa::{Effects, Suffix, Target, Version};
+use crate::isa::{Op, Suffix, Target, Version};
 use crate::isa::gate::{Demand, Lack, Shortfall};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
@@ -121,10 +121,10 @@ fn function_addresses(context: &FunctionContext, report: &mut Report) {
     if platform.passes(address_gate(FunctionKind::Kernel)) {
         return;
     }
-    let others_than_calls = context.body.select(|mnemonic| {
-        mnemonic.decoded.as_ref().filter(|decoded| !decoded.effects.contains(Effects::CALL))
+    let moves = context.body.select(|mnemonic| {
+        mnemonic.decoded.as_ref().filter(|decoded| matches!(decoded.op, Op::Mov(_)))
     });
-    for (operand, _) in others_than_calls.flat_map(|(it, _)| context.typing.operands(it)) {
+    for (operand, _) in moves.flat_map(|(it, _)| context.typing.operands(it)) {
         if let Some(Declaration::Function(function)) = context.names.declaration(operand)
             && let Some(shortfall) = platform.shortfall(Demand::Gate(address_gate(function.kind)))
         {
