@@ -12,6 +12,7 @@ mod lists;
 mod liveness;
 mod mentions;
 mod phis;
+mod sample;
 mod ssa;
 mod value;
 
@@ -24,6 +25,7 @@ pub use cfg::{BlockId, Cfg};
 pub use dominators::Dominators;
 pub use evaluate::state_space;
 pub use mentions::Mention;
+pub use sample::{Sample, Sampler};
 pub use ssa::{Origin, Ssa, Version};
 pub use value::{Base, Pointer, Value};
 
