@@ -9,7 +9,7 @@ use crate::report::{UNFORMATTED, UNFORMATTED_HELP};
 pub(super) fn explain(out: &mut Vec<u8>, name: Option<&str>) -> io::Result<()> {
     let name = name.unwrap_or("all");
     if name == UNFORMATTED {
-        return writeln!(out, "{UNFORMATTED}\n\n{UNFORMATTED_HELP}");
+        return writeln!(out, "{UNFORMATTED}\n\n{}", wrapped(UNFORMATTED_HELP));
     }
     if let Some(rule) = lint::rules().find(|rule| rule.name == name) {
         return describe(out, rule);
@@ -19,9 +19,14 @@ pub(super) fn explain(out: &mut Vec<u8>, name: Option<&str>) -> io::Result<()> {
     list(out, lint::rules().filter(listed).collect())
 }
 
+fn wrapped(prose: &str) -> String {
+    let options = textwrap::Options::new(80).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(prose.trim(), options.break_words(false))
+}
+
 fn describe(out: &mut Vec<u8>, rule: &Rule) -> io::Result<()> {
-    writeln!(out, "{} ({})\n\n{}\n", rule.name, group(rule), rule.summary)?;
-    writeln!(out, "{}", rule.explanation.trim())?;
+    writeln!(out, "{} ({})\n\n{}\n", rule.name, group(rule), wrapped(rule.summary))?;
+    writeln!(out, "{}", wrapped(rule.explanation))?;
     for (heading, example) in [("Bad", rule.bad), ("Good", rule.good)] {
         writeln!(out, "\n{heading}:\n")?;
         for line in example.trim_matches('\n').lines() {
@@ -45,8 +50,7 @@ fn list(out: &mut Vec<u8>, mut rules: Vec<&Rule>) -> io::Result<()> {
 }
 
 fn group(rule: &Rule) -> String {
-    let is_default = Selection::named(rule.name)
-        .is_ok_and(|named| named.without(Selection::default()) == Selection::none());
+    let is_default = rule.group.is_default();
     format!("{}, {} by default", rule.group.name(), if is_default { "on" } else { "off" })
 }
 

@@ -1,6 +1,7 @@
 //! The command line tool: arguments, files, threads and the terminal.
 
 mod args;
+mod completions;
 mod console;
 mod contents;
 mod discover;
@@ -68,7 +69,7 @@ fn dispatch(arguments: &Arguments) -> io::Result<Status> {
         Some(Command::Lsp { .. }) => return serve(&arguments.options),
         Some(Command::Explain { rule }) => explain::explain(&mut text, rule.as_deref())?,
         Some(Command::Completions { shell }) => {
-            clap_complete::generate(*shell, &mut Arguments::command(), "ptxfmt", &mut text);
+            text = completions::script(*shell, Arguments::command());
         }
         Some(Command::Man) => explain::man_page(&mut text, Arguments::command())?,
         Some(Command::Schema) => text = config::schema().into_bytes(),
