@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Finding, Fix};
 use crate::lint::Selection;
+use crate::source::replace_all;
 
 /// One fix can uncover another, but never this many times over.
 const MOST_ROUNDS: usize = 16;
@@ -32,7 +33,10 @@ pub fn fix(source: &[u8], rules: Selection) -> Fixed {
         if fixes.is_empty() {
             break;
         }
-        let text = apply(fixed.text.as_deref().unwrap_or(source), &fixes);
+        let text = replace_all(
+            fixed.text.as_deref().unwrap_or(source),
+            fixes.iter().map(|fix| (fix.span, fix.replacement.as_bytes())),
+        );
         fixed = Fixed {
             applied: fixed.applied + fixes.len(),
             findings: super::lint(&text, rules),
@@ -40,15 +44,4 @@ pub fn fix(source: &[u8], rules: Selection) -> Fixed {
         };
     }
     fixed
-}
-
-fn apply(source: &[u8], fixes: &[&Fix]) -> Vec<u8> {
-    let (mut text, mut copied) = (Vec::with_capacity(source.len()), 0);
-    for fix in fixes {
-        text.extend_from_slice(&source[copied..fix.span.start as usize]);
-        text.extend_from_slice(fix.replacement.as_bytes());
-        copied = fix.span.end as usize;
-    }
-    text.extend_from_slice(&source[copied..]);
-    text
 }

@@ -109,6 +109,13 @@ impl Fields {
     }
 }
 
+impl Expr {
+    /// Whether it is the condition of a statement that has no `when` or `if`.
+    pub fn is_always(&self) -> bool {
+        matches!(self, Self::Number(1..))
+    }
+}
+
 fn nth_number(modifier: Modifier, nth: i64) -> i64 {
     let mut numbers = modifier
         .name()

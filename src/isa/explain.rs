@@ -35,7 +35,7 @@ fn dotted(modifier: Modifier) -> String {
 }
 
 /// What a field is called in a message.
-fn noun(op: &OpDef, slot: &Slot) -> String {
+pub fn noun(op: &OpDef, slot: &Slot) -> String {
     let words = op.fields[usize::from(slot.field)].name.split('_').map(|word| match word {
         "ty" => "type",
         "space" => "state space",

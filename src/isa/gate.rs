@@ -124,7 +124,11 @@ impl Platform {
 
 /// The targets that a gate names, without those that another of them covers.
 pub fn describe_targets(gate: Gate) -> String {
-    let mut named: Vec<Target> = gate.iter().flat_map(|way| way.targets.iter().copied()).collect();
+    describe_lowest(gate.iter().flat_map(|way| way.targets.iter().copied()).collect())
+}
+
+/// The targets in a list that no other of them covers.
+pub fn describe_lowest(mut named: Vec<Target>) -> String {
     named.sort();
     named.dedup();
     let is_covered =

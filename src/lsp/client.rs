@@ -12,6 +12,8 @@ pub struct Client {
     pub unit: Unit,
     pub shows_carriage_returns: bool,
     pub watches_files: bool,
+    pub markdown: bool,
+    pub nested_symbols: bool,
 }
 
 impl Client {
@@ -22,10 +24,14 @@ impl Client {
         let unit = encodings.into_iter().flatten().find_map(|offered| {
             [Unit::Byte, Unit::Utf16, Unit::Character].into_iter().find(|&it| offered == name(it))
         });
+        let document = &capabilities["textDocument"];
+        let formats = document["hover"]["contentFormat"].as_array();
         let editor = &params["clientInfo"]["name"];
         Self {
             unit: unit.unwrap_or(Unit::Utf16),
             shows_carriage_returns: SHOWING_CARRIAGE_RETURNS.iter().any(|name| editor == name),
+            markdown: formats.is_some_and(|formats| formats.iter().any(|it| it == "markdown")),
+            nested_symbols: document["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true,
             watches_files: capabilities["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"]
                 == true,
         }

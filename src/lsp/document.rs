@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{
-    Location, TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Uri, WorkspaceEdit,
+    Location, TextDocumentContentChangeEvent, TextDocumentItem, TextDocumentPositionParams,
+    TextEdit, Uri, WorkspaceEdit,
 };
 
 use super::client::Client;
@@ -83,6 +84,10 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
+    pub fn offset(&self, place: &TextDocumentPositionParams) -> u32 {
+        self.positions.offset(place.position)
+    }
+
     pub fn location(&self, span: Span) -> Location {
         Location::new(self.document.uri.clone(), self.positions.range(span))
     }

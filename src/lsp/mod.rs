@@ -2,12 +2,23 @@
 
 mod client;
 mod code_actions;
+mod completion;
+mod demangle;
 mod diagnostics;
 mod document;
 mod edits;
+mod folding;
 mod formatting;
+mod hover;
+mod markup;
+mod navigation;
+mod occurrences;
+mod outline;
+mod places;
 mod positions;
+mod rename;
 mod requests;
+mod semantic_tokens;
 mod server;
 mod settings;
 mod transport;

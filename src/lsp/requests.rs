@@ -8,7 +8,9 @@ use super::client::Client;
 use super::code_actions::{self, FIX_ALL, QUICK_FIX};
 use super::document::View;
 use super::workspace::Workspace;
-use super::{formatting, survive};
+use super::{
+    completion, folding, formatting, hover, navigation, outline, rename, semantic_tokens, survive,
+};
 use crate::config::Language;
 
 pub type Answer = Result<Value, ResponseError>;
@@ -31,6 +33,19 @@ pub fn introduction(client: Client) -> Value {
             "documentFormattingProvider": true,
             "documentRangeFormattingProvider": true,
             "codeActionProvider": { "codeActionKinds": [QUICK_FIX, FIX_ALL] },
+            "hoverProvider": true,
+            "definitionProvider": true,
+            "referencesProvider": true,
+            "documentHighlightProvider": true,
+            "renameProvider": { "prepareProvider": true },
+            "documentSymbolProvider": true,
+            "foldingRangeProvider": true,
+            "completionProvider": { "triggerCharacters": [".", "%", "$"] },
+            "semanticTokensProvider": {
+                "legend": { "tokenTypes": semantic_tokens::TYPES, "tokenModifiers": semantic_tokens::MODIFIERS },
+                "full": true,
+                "range": true,
+            },
         },
     })
 }
@@ -49,6 +64,55 @@ pub fn answer(workspace: &Workspace, method: &str, params: Value) -> Answer {
         Method::TextDocumentCodeAction => call.on_any::<lsp::CodeActionRequest>(|view, params| {
             Ok(Some(code_actions::code_actions(view, &params)))
         }),
+        Method::TextDocumentHover => call.on_ptx::<lsp::HoverRequest>(|view, params| {
+            Ok(hover::hover(view, view.offset(&params.text_document_position_params)))
+        }),
+        Method::TextDocumentDefinition => call.on_ptx::<lsp::DefinitionRequest>(|view, params| {
+            Ok(navigation::definition(view, view.offset(&params.text_document_position_params)))
+        }),
+        Method::TextDocumentReferences => call.on_ptx::<lsp::ReferencesRequest>(|view, params| {
+            let offset = view.offset(&params.text_document_position_params);
+            Ok(navigation::references(view, offset, params.context.include_declaration))
+        }),
+        Method::TextDocumentDocumentHighlight => {
+            call.on_ptx::<lsp::DocumentHighlightRequest>(|view, params| {
+                Ok(navigation::highlights(view, view.offset(&params.text_document_position_params)))
+            })
+        }
+        Method::TextDocumentPrepareRename => {
+            call.on_ptx::<lsp::PrepareRenameRequest>(|view, params| {
+                rename::prepare(view, view.offset(&params.text_document_position_params))
+            })
+        }
+        Method::TextDocumentRename => call.on_ptx::<lsp::RenameRequest>(|view, params| {
+            rename::rename(
+                view,
+                view.offset(&params.text_document_position_params),
+                &params.new_name,
+            )
+        }),
+        Method::TextDocumentDocumentSymbol => {
+            call.on_ptx::<lsp::DocumentSymbolRequest>(|view, _| Ok(Some(outline::symbols(view))))
+        }
+        Method::TextDocumentFoldingRange => {
+            call.on_ptx::<lsp::FoldingRangeRequest>(|view, _| Ok(Some(folding::ranges(view))))
+        }
+        Method::TextDocumentCompletion => call.on_ptx::<lsp::CompletionRequest>(|view, params| {
+            Ok(Some(
+                completion::complete(view, view.offset(&params.text_document_position_params))
+                    .into(),
+            ))
+        }),
+        Method::TextDocumentSemanticTokensFull => {
+            call.on_ptx::<lsp::SemanticTokensRequest>(|view, _| {
+                Ok(Some(semantic_tokens::tokens(view, None)))
+            })
+        }
+        Method::TextDocumentSemanticTokensRange => {
+            call.on_ptx::<lsp::SemanticTokensRangeRequest>(|view, params| {
+                Ok(Some(semantic_tokens::tokens(view, Some(params.range))))
+            })
+        }
         _ => Err(error(ErrorCode::MethodNotFound, format!("ptxfmt has no method `{method}`"))),
     }
 }

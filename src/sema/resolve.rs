@@ -33,6 +33,18 @@ impl<'m> Names<'m> {
         function: &'m Function,
         body: &'m Body,
     ) -> Self {
+        Self::with_strays(module, globals, function, body, &[])
+    }
+
+    /// Also resolves `strays`, the names in statements that could not be parsed, in order. They
+    /// join [`Names::directive_references`].
+    pub fn with_strays(
+        module: &'m Module<'m>,
+        globals: &Globals<'m>,
+        function: &'m Function,
+        body: &'m Body,
+        strays: &[Span],
+    ) -> Self {
         let mut resolver = Resolver {
             module,
             globals,
@@ -53,7 +65,7 @@ impl<'m> Names<'m> {
             .parameters
             .iter()
             .for_each(|it| resolver.declare_variable(it, Declaration::Parameter(it)));
-        resolver.statements();
+        resolver.statements(strays);
         Self { declared: resolver.scopes.declared, ..resolver.names }
     }
 }
@@ -76,11 +88,17 @@ fn labels_by_block(body: &Body) -> Vec<(u32, u32)> {
 }
 
 impl<'m> Resolver<'m, '_> {
-    fn statements(&mut self) {
+    fn statements(&mut self, mut strays: &[Span]) {
         let body = self.body;
         let mut labels = labels_by_block(body);
         self.declare_labels(&mut labels, body.span.start);
         for statement in &body.statements {
+            while let [stray, rest @ ..] = strays
+                && stray.start < statement.span.start
+            {
+                self.refer(*stray);
+                strays = rest;
+            }
             match statement.kind {
                 StatementKind::Instruction { first_node, end_node, .. } => {
                     for index in first_node as usize..end_node as usize {
@@ -99,6 +117,7 @@ impl<'m> Resolver<'m, '_> {
                 StatementKind::Label => {}
             }
         }
+        strays.iter().for_each(|&stray| _ = self.refer(stray));
     }
 
     /// A label can be named anywhere in its block.

@@ -44,3 +44,15 @@ impl Span {
         self.start <= offset && offset <= self.end
     }
 }
+
+/// `source` with new text in place of spans, which are in order and do not overlap.
+pub fn replace_all<'a>(source: &[u8], edits: impl Iterator<Item = (Span, &'a [u8])>) -> Vec<u8> {
+    let (mut text, mut copied) = (Vec::with_capacity(source.len()), 0);
+    for (span, new) in edits {
+        text.extend_from_slice(&source[copied..span.start as usize]);
+        text.extend_from_slice(new);
+        copied = span.end as usize;
+    }
+    text.extend_from_slice(&source[copied..]);
+    text
+}

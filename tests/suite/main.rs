@@ -6,6 +6,7 @@ mod format_fixtures;
 mod inline_asm;
 mod invariants;
 mod limits;
+mod lsp;
 mod lint_fixtures;
 mod properties;
 mod register_pressure;

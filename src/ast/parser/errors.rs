@@ -11,7 +11,7 @@ use crate::source::Span;
 use crate::wording::{closest, code};
 
 /// The directives that can only start a statement.
-const STATEMENT_DIRECTIVES: &[&str] = &[
+pub const STATEMENT_DIRECTIVES: &[&str] = &[
     ".reg",
     ".loc",
     ".pragma",
@@ -30,7 +30,7 @@ const STATEMENT_DIRECTIVES: &[&str] = &[
     ".loc_intermediate",
 ];
 /// These start a statement too, but may also be an instruction's modifiers.
-const SPACE_DIRECTIVES: &[&str] = &[".param", ".global", ".shared", ".local", ".const"];
+pub const SPACE_DIRECTIVES: &[&str] = &[".param", ".global", ".shared", ".local", ".const"];
 
 /// Characters that word processors and web pages put in place of ASCII, with what was meant.
 fn look_alike(character: char) -> Option<(&'static str, &'static str)> {

@@ -14,7 +14,7 @@ use crate::source::Span;
 use crate::wording::code;
 
 /// Each directive, the most numbers that it takes, and the kind of function that it is for.
-const DIRECTIVES: &[(&str, DirectiveKind, usize, Option<FunctionKind>)] = {
+pub const DIRECTIVES: &[(&str, DirectiveKind, usize, Option<FunctionKind>)] = {
     use DirectiveKind::*;
     const KERNEL: Option<FunctionKind> = Some(FunctionKind::Kernel);
     const DEVICE: Option<FunctionKind> = Some(FunctionKind::Device);

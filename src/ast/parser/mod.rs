@@ -15,11 +15,22 @@ mod window;
 use self::window::Window;
 use super::body::Body;
 use super::dialect::{Dialect, is_line_marker};
-use super::item::{Module, Prototype, Variable};
+use super::item::{FunctionKind, Module, Prototype, Variable};
 use super::line::{Line, LineKind, LineSink, Role, Token};
 use crate::isa::MnemonicCache;
 use crate::lexer::{Gap, TokenKind};
 use crate::source::Span;
+
+/// The directives that start a statement.
+pub fn statement_directives() -> impl Iterator<Item = &'static str> {
+    errors::STATEMENT_DIRECTIVES.iter().chain(errors::SPACE_DIRECTIVES).copied()
+}
+
+/// The directives that may follow the parameters of such a function.
+pub fn function_directives(kind: FunctionKind) -> impl Iterator<Item = &'static str> {
+    let fitting = function::DIRECTIVES.iter().filter(move |it| it.3.is_none_or(|own| own == kind));
+    fitting.map(|directive| directive.0)
+}
 
 pub const SYNTAX: &str = "syntax";
 pub const INVALID_CONSTANT: &str = "invalid-constant";
@@ -279,6 +290,6 @@ impl<'s, 'k> Parser<'s, 'k> {
 }
 
 #[inline]
-fn is_reserved(name: &[u8]) -> bool {
+pub fn is_reserved(name: &[u8]) -> bool {
     matches!(name, b"WARP_SZ" | b"function_name" | b"inlined_at")
 }

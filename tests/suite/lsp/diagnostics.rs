@@ -1,0 +1,74 @@
+//! Diagnostics, and their fixes.
+
+use serde_json::{Value, json};
+
+use super::{Editor, kernel, list, strings};
+
+fn actions(editor: &mut Editor, only: Value) -> Vec<Value> {
+    let range = editor.range(editor.cursor..editor.cursor);
+    let context = json!({ "diagnostics": [], "only": only });
+    list(editor.ask("codeAction", json!({ "range": range, "context": context })))
+}
+
+#[test]
+fn diagnostics_follow_the_text_and_go_with_the_document() {
+    let mut editor = Editor::with(&kernel("wgmma.fence.sync.aligned;"));
+    let found = editor.diagnostics().into_iter().find(|it| it["severity"] == 1).unwrap();
+    assert_eq!(
+        (&found["code"], &found["source"]),
+        (&json!("unsupported-feature"), &json!("ptxfmt"))
+    );
+    assert_eq!(editor.covered(&found["range"]), "wgmma.fence.sync.aligned");
+    let related = &found["relatedInformation"][0]["location"];
+    assert_eq!(editor.covered(&related["range"]), "sm_90");
+
+    editor.change(json!([{ "range": related["range"], "text": "sm_90a" }]));
+    assert!(!editor.rules().contains(&"unsupported-feature".into()));
+    editor.change(json!([{ "text": kernel("rte;") }]));
+    assert_eq!(editor.rules(), ["unknown-instruction"]);
+
+    editor.server.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri } }));
+    editor.server.wait_for(|it| it["params"] == json!({ "uri": editor.uri, "diagnostics": [] }));
+}
+
+#[test]
+fn inline_asm_is_checked_in_cuda_and_cpp() {
+    let source = "// é\r\nvoid f() { asm(\"add.u64 %0, %1, 1;\" : \"=l\"(sum) : \"r\"(x)); }";
+    let mut editor = Editor::new();
+    for (uri, language) in [(editor.uri_of("a.cuh"), "text"), (editor.uri_of("atomic"), "cpp")] {
+        let found = editor.open_as(&uri, language, source).diagnostics();
+        assert_eq!(strings(&found, "code"), ["asm-constraint"]);
+        assert_eq!(editor.covered(&found[0]["range"]), "%1");
+        assert_eq!(editor.ask("semanticTokens/full", json!({})), Value::Null);
+    }
+}
+
+#[test]
+fn a_flood_of_findings_is_cut_short() {
+    let found = Editor::with(&kernel(&"rte;\n".repeat(1005))).diagnostics();
+    assert_eq!(found.len(), 1001);
+    assert!(found[1000]["message"].as_str().unwrap().starts_with("5 more findings not shown"));
+}
+
+#[test]
+fn a_likely_fix_is_offered_but_not_preferred() {
+    let mut editor = Editor::with(&kernel("‸  rte;\n  exti;"));
+    let [fix] = &actions(&mut editor, Value::Null)[..] else { panic!("one fix a line") };
+    assert_eq!(
+        (&fix["title"], &fix["isPreferred"]),
+        (&json!("Replace `rte` with `ret`"), &json!(false))
+    );
+    assert_eq!(editor.after(&fix["edit"]), kernel("  ret;\n  exti;"));
+    assert!(actions(&mut editor, json!(["source.fixAll", "refactor"])).is_empty());
+}
+
+#[test]
+fn certain_fixes_are_offered_singly_and_all_at_once() {
+    let mut editor = Editor::with(&kernel("brkpt;‸;\nexti;\nret;;"));
+    let [one, all] = &actions(&mut editor, Value::Null)[..] else { panic!("two actions") };
+    assert_eq!(one["isPreferred"], true);
+    assert_eq!(editor.after(&one["edit"]), kernel("brkpt;\nexti;\nret;;"));
+    assert_eq!(editor.after(&all["edit"]), kernel("brkpt;\nexti;\nret;"));
+    editor.cursor = 0;
+    assert_eq!(strings(&actions(&mut editor, json!(["source"])), "kind"), ["source.fixAll.ptxfmt"]);
+}

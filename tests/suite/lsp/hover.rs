@@ -1,0 +1,64 @@
+use serde_json::{Value, json};
+
+use super::{Editor, HEADER, kernel};
+
+fn hover(text: &str) -> String {
+    Editor::with(text).ask("hover", json!({}))["contents"]["value"].as_str().unwrap().into()
+}
+
+#[track_caller]
+fn check(text: &str, parts: &[&str]) {
+    let shown = hover(text);
+    parts.iter().for_each(|part| assert!(shown.contains(part), "no {part:?} in:\n{shown}"));
+}
+
+#[test]
+fn a_name_shows_its_declaration() {
+    check(&kernel(".reg .b32 a, %r<4>;\nmov.b32 a, %r‸2;"), &["```ptx\n.reg .b32 %r<4>\n```"]);
+    check(
+        &kernel(
+            "// One row.\n.shared .align 8 .f32 tile[4][8]; // padded\nst.shared.f32 [‸tile], 0;",
+        ),
+        &["// One row.\n// padded\n.shared .align 8 .f32 tile[4][8]", "128 bytes, aligned to 8"],
+    );
+    check(&kernel("mov.b32 a, %cluster‸id.x;"), &[".sreg .v4", "`.version 7.8`", "sm_90"]);
+}
+
+#[test]
+fn a_function_shows_its_cpp_name() {
+    check(
+        &format!("{HEADER}.visible .entry _ZN4demo5sca‸leEPfi(.param .u64 p) .maxntid 32 {{ }}"),
+        &[".param .u64 p\n)\n.maxntid 32", "demo::scale(float*, int)"],
+    );
+}
+
+#[test]
+fn an_instruction_shows_its_forms_and_needs() {
+    check(
+        &kernel("@p redux.sync .ad‸d.u32 a, b, -1;"),
+        &[
+            "redux.sync.add.u32 d",
+            "Needs `.version 7.0` or later, and `.target sm_80` or later",
+            ".op = .add .min",
+        ],
+    );
+    check(&kernel("‸add.u32 a, b, c;"), &["`.version 1.0` or later, and any target"]);
+    check(&kernel("sh‸fl.up.b32 a, b, 1, 0;"), &["was removed in PTX ISA 6.4"]);
+    check(&kernel("wgmma.fe‸nce\nret;"), &["wgmma.fence.sync", "sm_90a"]);
+}
+
+#[test]
+fn there_is_nothing_to_say_elsewhere() {
+    for body in ["// r‸et", "no‸thing;", "ret;  ‸ ", "mov.b32 a, 1‸2;"] {
+        assert_eq!(Editor::with(&kernel(body)).ask("hover", json!({})), Value::Null, "{body}");
+    }
+}
+
+#[test]
+fn the_text_of_a_document_stays_text() {
+    let text = kernel(".reg .b32 ‸a; // ```` [x](y) \u{1b}");
+    assert_eq!(hover(&text), "`````ptx\n// ```` [x](y) \\u{1b}\n.reg .b32 a\n`````");
+    let plain = Editor::start(json!({}), &[]).open("a.ptx", &text).ask("hover", json!({}));
+    let expected = json!({ "kind": "plaintext", "value": "// ```` [x](y) \\u{1b}\n.reg .b32 a" });
+    assert_eq!(plain["contents"], expected);
+}
