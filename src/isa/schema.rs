@@ -206,6 +206,8 @@ pub enum OperandOption {
     Step(Expr),
     /// The inclusive range of a vector's last element.
     Last(Expr, Expr),
+    /// Which element of a vector, from 1, is the index of a layer. None is if this is 0.
+    Layer(Expr),
     Select(List<&'static str>),
     MustNegate,
     Bytes(Expr),
@@ -230,6 +232,10 @@ pub enum Allowed {
     Bare,
     /// `.unified` after an address.
     UnifiedAddress,
+    /// The manual has no such operand, and `ptxas` ignores it.
+    Unused,
+    /// Unlike in other vectors, each element must have the type.
+    EachElement,
     /// A scalar may stand in braces.
     Braces,
     /// A vector may be longer than it needs to be.

@@ -6,6 +6,9 @@ use super::gate::Platform;
 use super::schema::{Allowed, Expr, Gate, List, Modifier, OperandDef, OperandOption, Role, ShapeDef};
 use super::state_space::StateSpace;
 
+/// The name of the element that `Expected::layer` describes.
+pub const LAYER: &str = "layer";
+
 /// One operand list. Optional operands give several.
 #[derive(Clone)]
 pub struct Signature {
@@ -49,6 +52,8 @@ pub struct Expected {
     pub step: i64,
     /// What a vector's last element must be, if it differs from the others.
     pub last: Option<Box<Expected>>,
+    /// The position of a vector's element that is the index of a layer, and what it must be.
+    pub layer: Option<Box<(usize, Expected)>>,
     pub selectors: &'static [&'static str],
     pub must_negate: bool,
     /// The size and alignment of the access at an address.
@@ -260,6 +265,7 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
         ranges: Vec::new(),
         step: 1,
         last: None,
+        layer: None,
         selectors: &[],
         must_negate: false,
         bytes: None,
@@ -295,6 +301,14 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
             OperandOption::Last(low, high) => {
                 let ranges = vec![(fields.number(&low), fields.number(&high))];
                 expected.last = Some(Box::new(Expected { ranges, step: 1, ..expected.clone() }));
+            }
+            OperandOption::Layer(number) => {
+                let ty = Modifier::named("u32");
+                let kinds = Kinds::any_of(&[DataType::B32, DataType::U32, DataType::S32]);
+                let kinds = kinds.with(Kinds::INT);
+                let layer = Expected { name: LAYER, ty, kinds, ..expected.clone() };
+                let position = usize::try_from(fields.number(&number) - 1).ok();
+                expected.layer = position.map(|position| Box::new((position, layer)));
             }
             OperandOption::Step(step) => expected.step = fields.number(&step).max(1),
             OperandOption::Select(patterns) => expected.selectors = patterns.0,

@@ -8,7 +8,7 @@ use super::case::Case;
 use super::instance::Subject;
 use super::near_miss::Change;
 use super::setting;
-use super::verdict::judge;
+use super::verdict::{batch_size, judge};
 
 /// The share of valid statements that may get an error, and of invalid ones that may get none.
 const MOST_FALSE: f64 = 0.005;
@@ -46,7 +46,7 @@ fn verdicts_agree_with_ptxas() {
     };
     let (origins, cases): (Vec<(usize, Change)>, Vec<_>) =
         subjects.par_iter().enumerate().flat_map_iter(numbered_sample).unzip();
-    let verdicts = judge(&cases, setting("BATCH").unwrap_or(200));
+    let verdicts = judge(&cases, batch_size());
 
     let mut rows = BTreeMap::<Change, [Tally; 2]>::new();
     let (mut totals, mut confirmed) = ([Tally::default(); 2], vec![false; subjects.len()]);

@@ -44,8 +44,13 @@ impl<'a> Maker<'a> {
             Shape::Scalar if expected.is_discarded() => word("_"),
             Shape::Scalar => self.scalar(expected),
             Shape::Vector(length) | Shape::Fragment(length) => {
-                let ty = self.register_type(expected.kinds);
-                let element = |_| match ty {
+                let ty = self.register_type(expected);
+                let element = |index: u32| match ty {
+                    _ if let Some((position, layer)) = expected.layer.as_deref()
+                        && *position == index as usize =>
+                    {
+                        self.scalar(layer)
+                    }
                     Some(ty) => self.register(ty),
                     None => self.constant(expected),
                 };
@@ -73,15 +78,17 @@ impl<'a> Maker<'a> {
         Operand::Register(ty, self.registers)
     }
 
-    /// Half of the time the first that fits, which is the usual one.
-    fn register_type(&mut self, kinds: Kinds) -> Option<DataType> {
-        let types: Vec<_> = kinds.types().collect();
-        if self.dice.bool() { types.first().copied() } else { self.dice.choice(types) }
+    /// Half of the time the operand's own type, or else untyped bits, as a compiler would choose.
+    fn register_type(&mut self, expected: &Expected) -> Option<DataType> {
+        let types: Vec<_> = expected.kinds.types().collect();
+        let own = types.iter().find(|ty| expected.ty.is_some_and(|own| own.name() == ty.name()));
+        let usual = own.or(types.iter().find(|&&ty| Kinds::UNTYPED.has(ty))).copied();
+        usual.filter(|_| self.dice.bool()).or_else(|| self.dice.choice(types))
     }
 
     fn scalar(&mut self, expected: &Expected) -> Operand {
         let wants_constant = expected.kinds.meets(Kinds::CONSTANTS) && self.one_in(4);
-        let Some(ty) = self.register_type(expected.kinds).filter(|_| !wants_constant) else {
+        let Some(ty) = self.register_type(expected).filter(|_| !wants_constant) else {
             return self.constant(expected);
         };
         let register = self.register(ty);

@@ -1,11 +1,13 @@
 //! Gets the verdict of `ptxas` on many cases. Starting it costs far more than checking one kernel.
 
 use std::collections::BTreeMap;
+use std::fs;
 
 use rayon::prelude::*;
 
 use super::case::Case;
 use super::ptxas::{self, Failure};
+use super::setting;
 
 /// A case that `ptxas` has judged.
 pub struct Verdict {
@@ -47,6 +49,23 @@ pub fn judge(cases: &[Case], batch_size: usize) -> Vec<Option<Verdict>> {
     let mut verdicts: Vec<_> = cases.iter().map(|_| None).collect();
     found.into_iter().for_each(|(index, verdict)| verdicts[index] = verdict);
     verdicts
+}
+
+/// Judges the cases in the file that `ORACLE_CASES` names, one a line.
+#[test]
+#[ignore = "needs ptxas"]
+fn ask_about_file() {
+    let path: String = setting("CASES").expect("ORACLE_CASES should name a file");
+    let text = fs::read_to_string(path).unwrap();
+    let cases: Vec<Case> = text.lines().map(|line| line.parse().unwrap()).collect();
+    let verdicts = judge(&cases, batch_size());
+    let differences: Vec<_> =
+        verdicts.into_iter().flatten().filter_map(|it| it.difference).collect();
+    assert!(differences.is_empty(), "\n{}", differences.join("\n"));
+}
+
+pub fn batch_size() -> usize {
+    setting("BATCH").unwrap_or(200)
 }
 
 /// The number of a case, and why it is rejected if it is.

@@ -113,6 +113,10 @@ impl<'m, 'n> Fitter<'m, 'n> {
 
     /// An address inside brackets has none of its own.
     fn part(&self, part: Operand<'m>, expected: &'m Expected) -> Fit<'m> {
+        let is_name_or_vector = part.is_plain_name() || part.kind() == OperandKind::Vector;
+        if expected.allows(Allowed::Broadcast) && !is_name_or_vector {
+            return Err(Misfit { operand: part, expected, problem: Problem::Shape });
+        }
         let Shape::Address(space) = expected.shape else { return self.operand(part, expected) };
         self.base(part, expected, space).map_err(|problem| Misfit {
             operand: part,

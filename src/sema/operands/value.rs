@@ -176,7 +176,8 @@ impl<'m> Fitter<'m, '_> {
             )?,
             None => require(!special.vector, Problem::MissingSelector)?,
         }
-        let is_untyped = operand.offset().is_some() && special.ty != DataType::Pred;
+        let is_untyped = (operand.offset().is_some() || place == Place::InVector)
+            && special.ty != DataType::Pred;
         let untyped = if is_untyped { Kinds::untyped(special.ty.bits()) } else { Kinds::NONE };
         self.typed(operand, special.kinds.with(untyped), expected)
     }

@@ -45,7 +45,7 @@ impl<'m> Fitter<'m, '_> {
         if !expected.takes_length(count) {
             return Err(Misfit { operand, expected, problem: Problem::Length(count) });
         }
-        if is_plain && kinds.0.is_power_of_two() {
+        if is_plain && kinds.0.is_power_of_two() && expected.layer.is_none() {
             return Ok(());
         }
         self.mixed_vector(operand, expected)
@@ -60,14 +60,26 @@ impl<'m> Fitter<'m, '_> {
             return misfit(operand, Problem::OnlySinks);
         }
         let mut mistyped = None;
+        let layer_at = |index| expected.layer.as_deref().filter(|layer| layer.0 == index);
         for (index, part) in operand.parts().enumerate() {
+            if let Some((_, layer)) = layer_at(index) {
+                self.scalar(part, layer, Place::InVector)?;
+                continue;
+            }
             let last = expected.last.as_deref().filter(|_| index + 1 == expected.length());
             match self.scalar(part, last.unwrap_or(expected), Place::InVector) {
-                Err(own) if own.problem == Problem::Type => _ = mistyped.get_or_insert(own),
+                Err(own)
+                    if own.problem == Problem::Type && !expected.allows(Allowed::EachElement) =>
+                {
+                    _ = mistyped.get_or_insert(own)
+                }
                 other => other?,
             }
         }
-        let elements = || operand.parts().filter_map(|part| self.typed_element(part));
+        let elements = || {
+            let alike = operand.parts().enumerate().filter(|(index, _)| layer_at(*index).is_none());
+            alike.filter_map(|(_, part)| self.typed_element(part))
+        };
         let mut neighbours = elements().zip(elements().skip(1));
         if let Some((before, after)) = neighbours.find(|(before, after)| !before.goes_with(*after))
         {
@@ -83,7 +95,9 @@ impl<'m> Fitter<'m, '_> {
         let passes_for_float = Kinds::INTEGERS.has(first.ty)
             && !is_fragment
             && wanted.is_some_and(|ty| Kinds::FLOATS.has(ty) && ty.bits() == bits);
-        let fits = if elements().all(|element| element.ty == first.ty) {
+        let fits = if expected.layer.is_some() {
+            bits == 32 || register.is_none()
+        } else if elements().all(|element| element.ty == first.ty) {
             passes_for_float || (register.is_some() && expected.kinds.has(first.ty))
         } else if first.is_constant && !is_fragment && !expected.kinds.meets(Kinds::CONSTANTS) {
             passes_for_float

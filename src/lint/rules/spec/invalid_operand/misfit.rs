@@ -4,7 +4,7 @@ use super::nouns;
 use crate::ast::{Instruction, Operand, OperandKind};
 use crate::diagnostic::Severity;
 use crate::isa::schema::Allowed;
-use crate::isa::signature::{Expected, Shape};
+use crate::isa::signature::{Expected, LAYER, Shape};
 use crate::isa::{DataType, StateSpace};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
@@ -60,7 +60,7 @@ impl<'c, 'm> Fault<'c, 'm> {
             part.kind() == OperandKind::Vector && part.parts().any(|it| it.index == operand.index)
         };
         let is_element = outer.descendants().any(holds_it);
-        let place = if is_element {
+        let place = if is_element && expected.name != LAYER {
             format!("each element of {whole}")
         } else if outer.index == operand.index || outer.parts().count() == 1 {
             whole
@@ -119,6 +119,8 @@ impl<'c, 'm> Fault<'c, 'm> {
                 self.context.code(other)
             ))
             .help("the elements of a vector have one width, and are not both integers and floats"),
+            Problem::Unused => Wording::new(format!("{place} has no effect"))
+                .help("the manual has no such operand here, and `ptxas` ignores it"),
             Problem::OnlySinks => Wording::new(format!("{place} discards every result"))
                 .help("replace at least one `_` with a register"),
             Problem::Value => self.value(),
