@@ -66,11 +66,10 @@ impl<'m> Fitter<'m, '_> {
                 self.scalar(part, layer, Place::InVector)?;
                 continue;
             }
+            let must_fit = expected.allows(Allowed::EachElement) && part.kind() != OperandKind::Int;
             let last = expected.last.as_deref().filter(|_| index + 1 == expected.length());
             match self.scalar(part, last.unwrap_or(expected), Place::InVector) {
-                Err(own)
-                    if own.problem == Problem::Type && !expected.allows(Allowed::EachElement) =>
-                {
+                Err(own) if own.problem == Problem::Type && !must_fit => {
                     _ = mistyped.get_or_insert(own)
                 }
                 other => other?,
