@@ -110,7 +110,6 @@ impl Scope<'_> {
             "truncated" => OperandOption::Allows(Allowed::Truncated),
             "fraction" => OperandOption::Allows(Allowed::Fraction),
             "at_most" => OperandOption::AtMost(cursor.word()?),
-            "unused" => OperandOption::Allows(Allowed::Unused),
             "layer" => OperandOption::Layer(self.atom(cursor)?),
             "each" => OperandOption::Allows(Allowed::EachElement),
             "must_neg" => OperandOption::MustNegate,

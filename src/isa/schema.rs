@@ -232,8 +232,6 @@ pub enum Allowed {
     Bare,
     /// `.unified` after an address.
     UnifiedAddress,
-    /// The manual has no such operand, and `ptxas` ignores it.
-    Unused,
     /// Unlike in other vectors, each element must have the type.
     EachElement,
     /// A scalar may stand in braces.

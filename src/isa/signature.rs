@@ -3,7 +3,9 @@
 use super::data_type::{DataType, Kinds};
 use super::eval::{Fields, Value};
 use super::gate::Platform;
-use super::schema::{Allowed, Expr, Gate, List, Modifier, OperandDef, OperandOption, Role, ShapeDef};
+use super::schema::{
+    Allowed, Expr, Gate, List, Modifier, OperandDef, OperandOption, Role, ShapeDef,
+};
 use super::state_space::StateSpace;
 
 /// The name of the element that `Expected::layer` describes.
@@ -23,8 +25,13 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub const EMPTY: Self =
-        Self { operands: Vec::new(), gate: List(&[]), operand_gates: Vec::new(), warning: None, ordered: None };
+    pub const EMPTY: Self = Self {
+        operands: Vec::new(),
+        gate: List(&[]),
+        operand_gates: Vec::new(),
+        warning: None,
+        ordered: None,
+    };
 
     /// The first gate that `platform` does not pass, after the name of the operand that brings it.
     #[inline]
@@ -148,7 +155,12 @@ fn matches_pattern(pattern: &[u8], text: &[u8]) -> bool {
     }
 }
 
-pub fn expand(operands: &[OperandDef], gate: Gate, warning: Option<&'static str>, fields: &Fields) -> impl Iterator<Item = Signature> {
+pub fn expand(
+    operands: &[OperandDef],
+    gate: Gate,
+    warning: Option<&'static str>,
+    fields: &Fields,
+) -> impl Iterator<Item = Signature> {
     lists(operands, fields).into_iter().map(move |mut operands| {
         allow_unified(&mut operands);
         let mut operand_gates = Vec::new();

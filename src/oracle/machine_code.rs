@@ -1,8 +1,12 @@
 //! Whether the order of modifiers, which the formatter changes, is nothing to `ptxas`.
 
+use std::cmp::Reverse;
+
 use fastrand::Rng;
+use rayon::iter::Either;
 use rayon::prelude::*;
 
+use super::case::Case;
 use super::instance::{Instance, Subject};
 use super::{ptxas, setting};
 use crate::isa::Op;
@@ -40,36 +44,62 @@ fn formatting_restores_the_order_of_every_form() {
     }
 }
 
+/// One statement, compiled in a shuffled order and as the formatter writes it.
+struct Comparison {
+    case: Case,
+    is_reordered: bool,
+    /// Whether the code differs from that of an empty kernel. If not, it proves little.
+    has_code: bool,
+    is_same: bool,
+}
+
+/// A statement that `ptxas` checks may still fail to compile, so a form gets several tries.
+/// Those with the most modifiers come first.
+fn compare(subject: Subject, dice: &mut Rng) -> Option<Comparison> {
+    let mut instances: Vec<_> = (0..8).map(|_| subject.instance(dice)).collect();
+    instances.sort_by_key(|instance| Reverse(instance.modifiers.len()));
+    let mut without_code = None;
+    for instance in instances {
+        let case = shuffled(&instance, dice).case();
+        let compile = |module: &[u8]| ptxas::compile(&case, module).ok();
+        let before = compile(case.module().as_bytes());
+        let after = compile(&formatted(&case.module()));
+        if before.is_none() && after.is_none() {
+            continue;
+        }
+        let empty = compile(Case { statement: String::new(), ..case }.module().as_bytes());
+        let (is_reordered, is_same) = (case != instance.case(), before == after);
+        let comparison = Comparison { case, is_reordered, has_code: before != empty, is_same };
+        if comparison.has_code || !is_same || without_code.is_some() {
+            return Some(comparison);
+        }
+        without_code = Some(comparison);
+    }
+    without_code
+}
+
 #[test]
 #[ignore = "needs ptxas"]
 fn formatting_keeps_the_machine_code() {
     let (seed, rounds) = (setting("SEED").unwrap_or(0), setting("ROUNDS").unwrap_or(1));
-    // A statement that `ptxas` checks may still fail to compile, so a form gets several tries.
-    let compare = |subject: &Subject, dice: &mut Rng| {
-        (0..8).find_map(|_| {
-            let instance = subject.instance(dice);
-            let case = shuffled(&instance, dice).case();
-            let after = ptxas::compile(&case, &formatted(&case.module())).ok()?;
-            let before = ptxas::compile(&case, case.module().as_bytes()).ok();
-            Some((case != instance.case(), before == Some(after), case))
+    let compare_each_round = |&subject: &Subject| {
+        let mut dice = subject.dice(seed);
+        (0..rounds).map(move |_| match compare(subject, &mut dice) {
+            Some(comparison) if comparison.is_same => Either::Left(comparison),
+            Some(comparison) => Either::Right(format!("the order matters in {}", comparison.case)),
+            None => Either::Right(format!("no statement of {} compiles", subject.name())),
         })
     };
-    let results: Vec<_> = Subject::chosen()
-        .par_iter()
-        .flat_map_iter(|subject| {
-            let mut dice = subject.dice(seed);
-            (0..rounds).map(move |_| compare(subject, &mut dice).ok_or_else(|| subject.name()))
-        })
-        .collect();
-    let faults: Vec<_> = results
-        .iter()
-        .filter_map(|result| match result {
-            Ok((_, true, _)) => None,
-            Ok((_, false, case)) => Some(format!("the order matters in {case}")),
-            Err(name) => Some(format!("no statement of {name} compiles")),
-        })
-        .collect();
-    let reordered = results.iter().flatten().filter(|result| result.0).count();
-    println!("{} statements, {reordered} reordered, {} faults", results.len(), faults.len());
+    let (same, faults): (Vec<_>, Vec<_>) =
+        Subject::chosen().par_iter().flat_map_iter(compare_each_round).collect();
+    let without_code: Vec<_> = same.iter().filter(|it| !it.has_code).collect();
+    without_code.iter().for_each(|it| println!("no code: {}", it.case));
+    println!(
+        "{} statements keep their code; {} were reordered, and {} have no code",
+        same.len(),
+        same.iter().filter(|it| it.is_reordered).count(),
+        without_code.len(),
+    );
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(without_code.len() * 10 <= same.len(), "`ptxas` drops the statements");
 }

@@ -8,7 +8,7 @@ mod vector;
 use super::header::Header;
 use super::names::Names;
 use crate::ast::{Body, Instruction, Module, Operand, OperandKind};
-use crate::isa::schema::{Allowed, Role};
+use crate::isa::schema::Role;
 use crate::isa::signature::{Expected, Shape, Signature};
 use crate::source::Span;
 pub use address::AddressFault;
@@ -38,7 +38,6 @@ pub enum Problem {
     Variable,
     Address(AddressFault),
     NotAnArray,
-    Unused,
 }
 
 #[derive(Clone, Copy)]
@@ -119,10 +118,6 @@ impl<'m> Typing<'m> {
             typing.chosen[instruction.index as usize] = found.0 as u8;
             for (operand, expected) in instruction.operands().zip(&found.1.operands) {
                 typing.mark_roles(operand, expected);
-                if expected.allows(Allowed::Unused) {
-                    let misfit = Misfit { operand, expected, problem: Problem::Unused };
-                    typing.tolerated.push((instruction, misfit));
-                }
             }
         }
         typing
@@ -139,7 +134,8 @@ impl<'m> Typing<'m> {
             && let Some(((operand, value), (bound, most))) = constant(lower).zip(constant(upper))
             && value > most
         {
-            let (expected, problem) = (&signature.operands[lower], Problem::Exceeds(bound.full_span()));
+            let (expected, problem) =
+                (&signature.operands[lower], Problem::Exceeds(bound.full_span()));
             let misfit = Misfit { operand, expected, problem };
             self.mismatches.push((instruction, Mismatch::Operand(misfit)));
         }

@@ -69,7 +69,10 @@ impl<'m> Fitter<'m, '_> {
             return Ok(());
         };
         let low_bits = i64::from(value as u32);
-        require(expected.allows(Allowed::Truncated) && expected.takes_value(low_bits), Problem::Value)?;
+        require(
+            expected.allows(Allowed::Truncated) && expected.takes_value(low_bits),
+            Problem::Value,
+        )?;
         self.tolerate(operand, expected, Problem::Value)
     }
 

@@ -1,5 +1,5 @@
-use super::unknown_instruction::undecodable;
 use super::TOLERATED;
+use super::unknown_instruction::undecodable;
 use crate::isa::Remark;
 use crate::lint::rules::prelude::*;
 
@@ -42,9 +42,7 @@ fn tolerated(context: &FunctionContext, report: &mut Report) {
                         .certain_fix(span, "");
                 }
                 Remark::Forbidden { message, blame } => {
-                    report
-                        .warning(span_of(blame), message)
-                        .help(TOLERATED);
+                    report.warning(span_of(blame), message).help(TOLERATED);
                 }
                 Remark::Deprecated(_) => {}
             }

@@ -1,9 +1,9 @@
 use super::TOLERATED;
 use crate::ast::FunctionKind;
 use crate::diagnostic::Severity;
+use crate::isa::gate::{Demand, Lack, Shortfall};
 use crate::isa::schema::{Alternative, Gate, List};
 use crate::isa::{Op, Suffix, Target, Version};
-use crate::isa::gate::{Demand, Lack, Shortfall};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
 use crate::source::Span;
@@ -18,7 +18,11 @@ Targets are not simply ordered. A feature of `sm_90a` exists on that target alon
 `shfl` without `.sync`. Where only the manual sets the limit, this is a warning.",
     bad: ".version 8.0\n.target sm_90\n.entry k()\n{\n    wgmma.fence.sync.aligned;\n}\n",
     good: ".version 8.0\n.target sm_90a\n.entry k()\n{\n    wgmma.fence.sync.aligned;\n}\n",
-    checks: &[Check::Function(instructions), Check::Function(special_registers), Check::Function(function_addresses)],
+    checks: &[
+        Check::Function(instructions),
+        Check::Function(special_registers),
+        Check::Function(function_addresses),
+    ],
 };
 
 /// Reports that `feature` falls short, and points at the directive to change.

@@ -119,13 +119,13 @@ impl<'c, 'm> Fault<'c, 'm> {
                 self.context.code(other)
             ))
             .help("the elements of a vector have one width, and are not both integers and floats"),
-            Problem::Unused => Wording::new(format!("{place} has no effect"))
-                .help("the manual has no such operand here, and `ptxas` ignores it"),
             Problem::OnlySinks => Wording::new(format!("{place} discards every result"))
                 .help("replace at least one `_` with a register"),
             Problem::Value => self.value(),
             Problem::Exceeds(bound) => Wording::new(format!(
-                "`{}` is {text}, but may be at most {}", self.expected.name, self.context.code(bound)
+                "`{}` is {text}, but may be at most {}",
+                self.expected.name,
+                self.context.code(bound)
             )),
             Problem::NotWritable => self.not_writable(),
             Problem::Sign => self.sign(),
