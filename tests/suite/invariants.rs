@@ -75,3 +75,37 @@ pub fn fixes_settle(source: &[u8]) {
         assert_eq!(ptxfmt::parse(text).syntax_errors(), [], "a fix broke the syntax");
     }
 }
+
+pub fn parsing_is_in_place(source: &[u8]) {
+    let module = ptxfmt::parse(source);
+    findings_are_in_place(source, module.syntax_errors());
+    let mut end = 0;
+    for instruction in module.functions().flat_map(|function| function.instructions()) {
+        let span = instruction.span();
+        assert!(end <= span.start && source.get(span.range()).is_some(), "{span:?} is misplaced");
+        for operand in instruction.guard().into_iter().chain(instruction.operands()) {
+            let part = operand.span();
+            assert!(
+                span.start <= part.start && part.end <= span.end,
+                "{part:?} is not in {span:?}"
+            );
+        }
+        end = span.end;
+    }
+}
+
+/// The findings lie in the C++ source, and move along when a line is put before it.
+pub fn asm_findings_are_in_place(source: &[u8]) {
+    const LINE: &[u8] = b"int asm_free; // asm\n";
+    let lint = |text| ptxfmt::lint_inline_asm(text, Selection::named("all").unwrap(), None, None);
+    let longer = [LINE, source].concat();
+    let (report, moved) = (lint(source), lint(&longer));
+    findings_are_in_place(source, &report.findings);
+    assert!(report.findings.is_sorted_by_key(|finding| finding.span.start));
+    assert!(report.findings.iter().flat_map(|finding| &finding.fix).all(|fix| !fix.certain));
+    assert_eq!((report.checked, report.skipped), (moved.checked, moved.skipped));
+    let places = |findings: &[Finding], shift: usize| -> Vec<_> {
+        findings.iter().map(|it| (it.rule, it.span.range().start + shift)).collect()
+    };
+    assert_eq!(places(&report.findings, LINE.len()), places(&moved.findings, 0));
+}

@@ -8,6 +8,7 @@ mod invariants;
 mod limits;
 mod lsp;
 mod lint_fixtures;
+mod programs;
 mod properties;
 mod register_pressure;
 mod rule_examples;

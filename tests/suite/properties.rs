@@ -8,15 +8,17 @@ use proptest::test_runner::RngSeed;
 use ptxfmt::Style;
 
 use crate::invariants::{self, format, style};
+use crate::programs::variant;
 use crate::support::fixtures;
 
-static SAMPLES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
-    ["format", "lint"]
-        .into_iter()
-        .flat_map(fixtures)
-        .map(|path| std::fs::read(path).unwrap())
-        .collect()
-});
+type Samples = LazyLock<Vec<Vec<u8>>>;
+
+static PTX: Samples = LazyLock::new(|| read_all(&["format", "lint"]));
+static CPP: Samples = LazyLock::new(|| read_all(&["inline"]));
+
+fn read_all(folders: &[&str]) -> Vec<Vec<u8>> {
+    folders.iter().copied().flat_map(fixtures).map(|path| std::fs::read(path).unwrap()).collect()
+}
 
 /// Statements, with a space wherever one may stand.
 const STATEMENTS: &[&str] = &[
@@ -66,16 +68,16 @@ const DEBRIS: &[&str] = &[
     "\nL: bra L;",
 ];
 
-fn sample() -> impl Strategy<Value = Vec<u8>> {
-    any::<Index>().prop_map(|index| index.get(&SAMPLES).clone())
+fn sample(samples: &'static Samples) -> impl Strategy<Value = Vec<u8>> {
+    any::<Index>().prop_map(move |index| index.get(samples).clone())
 }
 
-fn damaged() -> impl Strategy<Value = Vec<u8>> {
+fn damaged(samples: &'static Samples) -> impl Strategy<Value = Vec<u8>> {
     let edits = prop::collection::vec(
         (any::<Index>(), 0..12_usize, prop::option::of(select(DEBRIS))),
         0..4,
     );
-    (sample(), edits).prop_map(|(mut text, edits)| {
+    (sample(samples), edits).prop_map(|(mut text, edits)| {
         for (place, removed, inserted) in edits {
             let start = place.index(text.len());
             let end = text.len().min(start + inserted.map_or(removed, |_| 0));
@@ -94,18 +96,33 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn formatting_settles(source in damaged(), seed: u8) {
+    fn anything_parses(source in damaged(&PTX)) {
+        invariants::parsing_is_in_place(&source);
+    }
+
+    #[test]
+    fn formatting_settles(source in damaged(&PTX), seed: u8) {
         invariants::formatting_settles(&source, &style(seed));
     }
 
     #[test]
-    fn a_comment_survives_anywhere(source in sample(), place: usize, is_line_comment: bool, seed: u8) {
+    fn a_comment_survives_anywhere(source in sample(&PTX), place: usize, is_line_comment: bool, seed: u8) {
         invariants::comment_survives(&source, place, is_line_comment, &style(seed));
     }
 
     #[test]
-    fn rules_take_anything_and_fixes_settle(source in damaged()) {
+    fn rules_take_anything_and_fixes_settle(source in damaged(&PTX)) {
         invariants::fixes_settle(&source);
+    }
+
+    #[test]
+    fn analyses_take_any_flow(choices in prop::collection::vec(any::<u8>(), 1..64)) {
+        invariants::fixes_settle(variant(&choices).as_bytes());
+    }
+
+    #[test]
+    fn the_scanner_takes_anything(source in damaged(&CPP)) {
+        invariants::asm_findings_are_in_place(&source);
     }
 
     #[test]
@@ -139,4 +156,17 @@ fn a_comment_may_stand_between_any_two_tokens() {
             }
         }
     }
+}
+
+/// Otherwise the variants would not reach the analyses.
+#[test]
+fn most_variants_are_valid() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let variants = (0..200).map(|_| variant(&[(); 25].map(|()| random.u8(..))));
+    let is_valid = |text: &String| {
+        let findings = ptxfmt::lint(text.as_bytes(), ptxfmt::Selection::default());
+        findings.iter().all(|finding| finding.severity != ptxfmt::Severity::Error)
+    };
+    let valid = variants.filter(is_valid).count();
+    assert!(valid > 100, "{valid} of 200");
 }

@@ -2,23 +2,8 @@
 
 use ptxfmt::{Finding, Rule, Severity};
 
+use crate::programs::completed;
 use crate::support::select;
-
-const HEADER: &str = ".version 9.0\n.target sm_100a\n.address_size 64\n";
-const REGISTERS: &str = ".reg .pred %p<9>; .reg .b16 %h<9>; .reg .b32 %r<9>; .reg .b64 %rd<9>; \
-                         .reg .f32 %f<9>; .reg .f64 %fd<9>;";
-
-/// Gives an example the header, the kernel and the registers that it leaves out.
-fn completed(example: &str) -> String {
-    let has = |words: &[&str]| words.iter().any(|word| example.contains(word));
-    if has(&[".version", ".target"]) {
-        example.to_owned()
-    } else if has(&[".entry", ".func", ".file"]) {
-        format!("{HEADER}{example}")
-    } else {
-        format!("{HEADER}.entry k()\n{{\n{REGISTERS}\n{{\n{example}}}\n}}\n")
-    }
-}
 
 fn findings(rule: &Rule, example: &str) -> Vec<Finding> {
     let rules = select("spec").union(select(rule.name));
