@@ -1,6 +1,6 @@
-use super::memory::{Memory, Place, touches_memory};
+use super::memory::{Memory, touches_memory};
 use super::race::mnemonic;
-use super::timeline::{Direction, Step, Timeline, is_call};
+use super::timeline::{Direction, Timeline, is_call};
 use crate::ast::Instruction;
 use crate::flow::Base;
 use crate::isa::modifier::Action;
@@ -72,18 +72,15 @@ fn global_access<'a>(
         })?;
         return Some((operand.span(), flow.value(operand).base, expected.is_written()));
     }
-    let place: &Place = memory.at(event).iter().find(|it| it.space == Some(StateSpace::Global))?;
+    let place = memory.at(event).iter().find(|it| it.space == Some(StateSpace::Global))?;
     Some((place.operand.span(), place.address?.base, place.writes()))
 }
 
 /// A wait that follows `event`, if none can come before its first run.
 fn later_wait<'a>(timeline: &Timeline<'a>, event: Instruction<'a>) -> Option<Instruction<'a>> {
     let waits = |it: Instruction| it.op().is_some_and(is_wait);
-    let may_have_waited = timeline.search(Direction::Backward, event, |it| match it {
-        _ if it.index == event.index => Step::Stop,
-        _ if waits(it) || is_call(it) => Step::Found,
-        _ => Step::Go,
-    })?;
+    let may_have_waited =
+        timeline.meets(Direction::BeforeFirstRun, event, |it| waits(it) || is_call(it))?;
     let mut later = None;
     if !may_have_waited {
         timeline.meets(Direction::Forward, event, |it| {

@@ -54,12 +54,13 @@ impl<'t, 'a> Arrivals<'t, 'a> {
     fn read_of_nothing(&self, read: &Place<'a>) -> Option<Race<'a>> {
         let write_in = |event| self.memory.at(event).iter().find(|it| may_supply(it, read));
         let (early, mut pending) = (read.instruction, None);
-        let may_be_filled =
-            self.timeline.walk(Direction::Backward, early, Debt::NO_WAIT, |point, debt| {
+        let may_be_filled = self.timeline.walk(
+            Direction::BeforeFirstRun,
+            early,
+            Debt::NO_WAIT,
+            |point, debt| {
                 let Point::Event(event) = point else { return Step::Go };
-                if event.index == early.index {
-                    return Step::Stop;
-                } else if is_call(event) {
+                if is_call(event) {
                     return Step::Found;
                 } else if let Some(mark) = (self.mark)(event, None) {
                     *debt = debt.before(mark);
@@ -73,7 +74,8 @@ impl<'t, 'a> Arrivals<'t, 'a> {
                     }
                 }
                 Step::Go
-            })?;
+            },
+        )?;
         let work = pending.filter(|_| !may_be_filled)?;
         if self.timeline.beside(early)?.into_iter().any(|it| is_call(it) || write_in(it).is_some())
         {

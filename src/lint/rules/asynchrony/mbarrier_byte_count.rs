@@ -76,20 +76,25 @@ fn check(context: &FunctionContext, report: &mut Report) {
     let Some(phases) = phases(&timeline, &memory) else { return };
     let is_local = !flow.body.has(|it| crosses_blocks(&it.op));
     let mut compared: Vec<&Phase> = Vec::new();
-    for (index, phase) in phases.iter().enumerate() {
+    // The mbarriers that have been reported for lacking one side altogether.
+    let mut lonely: Vec<&Place> = Vec::new();
+    for phase in &phases {
         if timeline.spend(phases.len()).is_none() {
             return;
         }
         let related = || phases.iter().filter(|it| it.mbarrier.may_meet(phase.mbarrier));
-        let is_first = || !phases[..index].iter().any(|it| it.mbarrier.may_meet(phase.mbarrier));
+        let is_new =
+            !lonely.iter().any(|it| it.may_meet(phase.mbarrier) || it.shares_home(phase.mbarrier));
         if related().all(|it| it.counts.is_empty()) {
-            if is_first() {
+            if is_new {
+                lonely.push(phase.mbarrier);
                 let message = "no `expect_tx` announces the bytes that this mbarrier gets";
                 let help = "arrive with `mbarrier.arrive.expect_tx` and the size of the copy";
                 report.warning(phase.mbarrier.operand.span(), message).help(help);
             }
         } else if related().all(|it| it.deliveries.is_empty()) {
-            if let Some(expected @ 1..) = phase.expected(flow).filter(|_| is_first()) {
+            if let Some(expected @ 1..) = phase.expected(flow).filter(|_| is_new) {
+                lonely.push(phase.mbarrier);
                 phase.report(flow, report, expected, "nothing delivers any");
             }
         } else if is_local && related().all(|it| !it.counts.is_empty() && !it.deliveries.is_empty())

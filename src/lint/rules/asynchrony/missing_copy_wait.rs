@@ -1,9 +1,10 @@
 use super::arrival::Arrivals;
 use super::memory::{Memory, Place, may_touch_shared};
-use super::queue::{Age, Mark, Queue};
+use super::queue::{Age, Mark, Queue, is_mbarrier_wait};
 use super::race::{Race, distinct};
 use super::timeline::{Direction, Point, Step, Timeline};
 use super::wrong_group_kind::Reading;
+use crate::ast::Instruction;
 use crate::isa::Op;
 use crate::lint::rules::prelude::*;
 
@@ -57,7 +58,11 @@ pub fn timeline<'a>(context: &'a FunctionContext) -> Option<Timeline<'a>> {
 
 pub fn races<'a>(timeline: &Timeline<'a>, memory: &Memory<'a>, reading: Reading) -> Vec<Race<'a>> {
     let queues = reading.queues(timeline, Queue::Copy);
-    let mark = |event, _| queues.mark(event);
+    // An mbarrier can take over the copies, and then any thread may be the one to wait.
+    let may_be_awaited = !timeline.is_whole() || timeline.those(is_mbarrier_wait).next().is_some();
+    let hands_over = |it: Instruction| matches!(it.op(), Some(Op::CpAsyncMbarrierArrive(_)));
+    let mark =
+        |event, _| queues.mark(event).or(Mark::drain_if(may_be_awaited && hands_over(event)));
     let arrivals = Arrivals { timeline, memory, is_copy, mark: &mark };
     let mut races = arrivals.races();
     if races.is_empty() {

@@ -40,6 +40,9 @@ ld.shared.u32 %r1, [tile];
     checks: &[Check::Function(check)],
 };
 
+/// How many ignored tests are looked at for a label.
+const MOST_IGNORED: usize = 64;
+
 fn is_copy(op: &Op) -> bool {
     bulk_completion(op) == Some(Completion::MbarrierCompleteTxBytes)
 }
@@ -82,7 +85,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
         };
         let finding = report.warning(race.span, message);
         race.label(flow, finding, "started here", "the wait");
-        if let Some(&wait) = ignored.iter().find(|&&it| is_for(it, race.work)) {
+        if let Some(&wait) = ignored.iter().take(MOST_IGNORED).find(|&&it| is_for(it, race.work)) {
             finding.label(mnemonic(flow, wait), "the result of this test is ignored");
         }
         finding.help("run `mbarrier.try_wait` on the copy's mbarrier until it gives true");

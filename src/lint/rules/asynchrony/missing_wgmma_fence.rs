@@ -65,11 +65,8 @@ fn check(context: &FunctionContext, report: &mut Report) {
 fn first<'a>(fragments: &Fragments<'a>, operation: Instruction<'a>) -> Option<Race<'a>> {
     let timeline = &fragments.timeline;
     // An earlier operation has been checked itself.
-    let is_settled = timeline.search(Direction::Backward, operation, |it| match it {
-        _ if it.index == operation.index => Step::Stop,
-        _ if is_fence(it) || Fragments::is_operation(it) => Step::Found,
-        _ => Step::Go,
-    })?;
+    let settles = |it| is_fence(it) || Fragments::is_operation(it);
+    let is_settled = timeline.meets(Direction::BeforeFirstRun, operation, settles)?;
     (timeline.is_kernel() && !is_settled).then(|| Race::at_exit(timeline.flow, operation))
 }
 

@@ -98,9 +98,7 @@ impl Queue {
     pub fn mark(self, instruction: Instruction) -> Option<Mark> {
         let op = instruction.op()?;
         if Self::marked_by(op) != Some(self) {
-            // An mbarrier takes over the copies, and perhaps another thread waits for it.
-            let is_handed_over = self == Self::Copy && matches!(op, Op::CpAsyncMbarrierArrive(_));
-            return Mark::drain_if(is_handed_over || is_call(instruction));
+            return Mark::drain_if(is_call(instruction));
         }
         Some(match instruction.operands().next() {
             Some(count) => Mark::Wait(count.int().unwrap_or(0).clamp(0, OLDEST.into()) as u8),

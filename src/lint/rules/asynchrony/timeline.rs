@@ -19,6 +19,8 @@ const STEPS_PER_STATEMENT: usize = 16;
 pub enum Direction {
     Forward,
     Backward,
+    /// Backward from the first run of an instruction, and so not round the loops that need it to have run.
+    BeforeFirstRun,
 }
 
 /// What a walk comes to next.
@@ -112,6 +114,11 @@ impl<'a> Timeline<'a> {
             }
             for &to in if is_forward { cfg.successors(block) } else { cfg.predecessors(block) } {
                 self.spend(1)?;
+                if direction == Direction::BeforeFirstRun
+                    && self.flow.dominators().dominates(cfg.block_of(start), to)
+                {
+                    continue;
+                }
                 let mut state = state;
                 match visit(Point::Edge(block, to), &mut state) {
                     Step::Go if seen.insert((to, state)) => {

@@ -65,7 +65,7 @@ fn needs_memory(event: Instruction) -> bool {
 fn is_allocated(timeline: &Timeline, event: Instruction) -> Option<bool> {
     let allocates = |it| Action::Allocate.is_at(it);
     Some(
-        timeline.meets(Direction::Backward, event, allocates)?
+        timeline.meets(Direction::BeforeFirstRun, event, allocates)?
             || timeline.beside(event)?.into_iter().any(allocates),
     )
 }

@@ -62,7 +62,12 @@ fn before_init<'a>(timeline: &Timeline<'a>, memory: &Memory<'a>, report: &mut Re
         // One that another warp may run comes in time, for all that is known.
         let is_late = |init: &&Place| flow.dominates(used.instruction, init.instruction);
         let late = own.clone().next();
-        if !own.all(is_late) || reported.iter().any(|it| it.may_meet(used)) {
+        // Where a whole variable has been forgotten, that is one fault.
+        let is_known = |it: &&Place| {
+            it.may_meet(used)
+                || it.shares_home(used) && !inits.iter().any(|it| it.shares_home(used))
+        };
+        if !own.all(is_late) || reported.iter().any(is_known) {
             continue;
         }
         if late.is_some() && used.instruction.guard().is_some() {

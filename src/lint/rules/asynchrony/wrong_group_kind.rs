@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use super::memory::Memory;
 use super::queue::{Age, Mark, Queue};
 use super::race::{Race, mnemonic};
@@ -92,10 +94,11 @@ fn check_queue(timeline: &Timeline, own: Queue, races: Races, report: &mut Repor
         return;
     }
     let (flow, memory) = (timeline.flow, Memory::of(timeline));
-    let remaining = races(timeline, &memory, Reading::Lenient);
-    let mut reported = Vec::new();
+    let remaining: FxHashSet<u32> =
+        races(timeline, &memory, Reading::Lenient).iter().map(|it| it.early.index).collect();
+    let mut reported = FxHashSet::default();
     for race in races(timeline, &memory, Reading::Strict) {
-        if remaining.iter().any(|it| it.early.index == race.early.index) {
+        if remaining.contains(&race.early.index) {
             continue;
         }
         // A stray commit is not the fault if a right one has taken the copy.
@@ -106,8 +109,7 @@ fn check_queue(timeline: &Timeline, own: Queue, races: Races, report: &mut Repor
             stray = Some(it).filter(|&it| queues.is_stray(it) && !(is_commit && is_committed));
             if stray.is_some() { Step::Found } else { Step::Go }
         });
-        let Some(stray) = stray.filter(|it| !reported.contains(&it.index)) else { continue };
-        reported.push(stray.index);
+        let Some(stray) = stray.filter(|it| reported.insert(it.index)) else { continue };
         let prefix = own.prefix();
         let (verb, right) = match stray.op() {
             Some(Op::CpAsyncWaitAll(_)) => ("wait for", None),
