@@ -2,6 +2,7 @@ use super::fragments::{Fragments, copy_source};
 use super::queue::{Mark, Queue};
 use super::race::{Bearing, Race, Work, distinct};
 use crate::ast::Instruction;
+use crate::flow::Mention;
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -60,8 +61,9 @@ fn check(context: &FunctionContext, report: &mut Report) {
     let races = fragments.operations().filter_map(|it| race(&fragments, it, &mut parts)).collect();
     let is_wait = |it| Queue::Wgmma.mark(it).is_some_and(|it| it != Mark::Commit);
     for race in distinct(timeline, races, is_wait) {
-        let mention = flow.mentions_in(race.early).find(|it| it.operand.span() == race.span);
-        let verb = if mention.is_some_and(|it| it.reads()) { "read" } else { "written" };
+        let is_it = |it: &Mention| context.text(it.operand.span()) == context.text(race.span);
+        let is_read = flow.mentions_in(race.early).filter(is_it).any(|it| it.reads());
+        let verb = if is_read { "read" } else { "written" };
         let name = context.code(race.span);
         let message = format!("{name} is {verb} while a `wgmma.mma_async` on it may be pending");
         race.explain(flow, report.warning(race.span, message), Queue::Wgmma);

@@ -82,8 +82,12 @@ impl<'a, M: Fn(Instruction<'a>) -> Option<Mark>> Work<'_, 'a, M> {
                 }
             };
             if let Some(mark) = (self.mark)(event) {
-                progress.pass(event, mark);
-                return if progress.age == Age::Complete { Step::Stop } else { Step::Go };
+                if progress.age.after(mark) != Age::Complete {
+                    progress.pass(event, mark);
+                } else if event.guard().is_none() {
+                    return Step::Stop;
+                }
+                return Step::Go;
             }
             match bearing(event, *looped) {
                 Bearing::Needs(span) if may_follow(flow, work, event) => {
