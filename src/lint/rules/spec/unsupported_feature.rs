@@ -130,6 +130,7 @@ fn function_addresses(context: &FunctionContext, report: &mut Report) {
     });
     for (operand, _) in moves.flat_map(|(it, _)| context.typing.operands(it)) {
         if let Some(Declaration::Function(function)) = context.names.declaration(operand)
+            && operand.is_plain_name()
             && let Some(shortfall) = platform.shortfall(Demand::Gate(address_gate(function.kind)))
         {
             let feature = format!("taking the address of {}", context.code(operand.span()));
