@@ -22,6 +22,7 @@ struct OpText {
     header: Cursor,
     summary: &'static str,
     like: Option<&'static str>,
+    synonyms: Vec<&'static str>,
     statements: Vec<Cursor>,
 }
 
@@ -74,7 +75,8 @@ impl Description {
                 self.current_op = op_name(cursor);
                 let summary = cursor.string()?;
                 let like = cursor.keyword("like").then(|| op_name(cursor));
-                let text = OpText { header: whole, summary, like, statements: Vec::new() };
+                let synonyms = if cursor.keyword("aka") { cursor.words()? } else { Vec::new() };
+                let text = OpText { header: whole, summary, like, synonyms, statements: Vec::new() };
                 if self.ops.insert(self.current_op, text).is_some() {
                     return whole.fail("this instruction is described twice");
                 }
@@ -181,7 +183,8 @@ impl Description {
         for (&name, op) in &self.ops {
             let statements = self.statements(op, 0)?;
             let (fields, forms) = form::compile(&statements, &mut self.names, &mut literals)?;
-            ops.push(OpDef { name, summary: op.summary, fields, forms });
+            let synonyms = list(op.synonyms.clone());
+            ops.push(OpDef { name, summary: op.summary, synonyms, fields, forms });
         }
         let mut in_use: Vec<bool> =
             self.names.modifiers.iter().map(|modifier| modifier.bits > 0).collect();

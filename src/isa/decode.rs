@@ -75,7 +75,7 @@ impl OpDef {
     /// Whether `ptxas` ignores `modifier` on an instance of `form` that has no slot for it.
     pub fn tolerates(&self, form: &Form, modifier: Modifier) -> bool {
         let class = modifier.definition().ignored_with;
-        let mut values = self.forms.iter().flat_map(|form| form.slots.0).flat_map(|it| it.values.0);
+        let mut values = self.slots().flat_map(|it| it.values.0);
         form.tolerated.contains(&modifier)
             || (!class.is_empty() && !values.any(|value| class.contains(value)))
     }
@@ -186,7 +186,10 @@ impl Decoded {
             match clause.fact {
                 Fact::Needs { gate, manual_only: false } => require(Demand::Gate(gate)),
                 Fact::Needs { gate, manual_only: true } => require(Demand::ManualGate(gate)),
-                Fact::Removed { version, target } => require(Demand::Before(version, target)),
+                Fact::Removed { version, target } => {
+                    let demand = Demand::Before(version, target);
+                    self.requirements.push(Requirement { demand, blame: None });
+                }
                 Fact::Deprecated(advice) => self.remarks.push(Remark::Deprecated(advice)),
                 Fact::HasEffects(bits) => self.effects |= Effects::from_bits_retain(bits),
                 Fact::Args { operands, gate, warning } => {

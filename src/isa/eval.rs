@@ -97,14 +97,18 @@ impl Fields {
         }
     }
 
-    /// The first modifier that `expr` asks about and that is present: the one to point at.
+    /// The modifier to point at, of those that `expr` asks about. A type is seldom the slip.
     pub fn blame(&self, expr: &Expr) -> Option<Modifier> {
+        self.first_named(expr, |it| !it.is_type()).or_else(|| self.first_named(expr, |_| true))
+    }
+
+    fn first_named(&self, expr: &Expr, wanted: fn(&Modifier) -> bool) -> Option<Modifier> {
         match *expr {
             Expr::Number(_) | Expr::Literal(_) => None,
-            Expr::Field(field) => self.get(field),
-            Expr::Is(field, any) => self.get(field).filter(|modifier| any.contains(modifier)),
-            Expr::Has(any) => self.present().find(|modifier| any.contains(modifier)),
-            Expr::Apply(_, of) => of.iter().find_map(|expr| self.blame(expr)),
+            Expr::Field(field) => self.get(field).filter(wanted),
+            Expr::Is(field, any) => self.get(field).filter(|it| any.contains(it) && wanted(it)),
+            Expr::Has(any) => self.present().find(|it| any.contains(it) && wanted(it)),
+            Expr::Apply(_, of) => of.iter().find_map(|expr| self.first_named(expr, wanted)),
         }
     }
 }

@@ -30,8 +30,15 @@ impl fmt::Display for DecodeError {
 
 impl std::error::Error for DecodeError {}
 
-fn dotted(modifier: Modifier) -> String {
-    format!("`.{}`", modifier.name())
+/// A longer list would crowd a message.
+const MOST_CHOICES: usize = 8;
+
+/// The candidate that `word` is a slip for, or else the only one that it starts.
+fn meant(word: &str, mut candidates: Vec<&'static str>) -> Option<&'static str> {
+    candidates.sort_by_key(|it| (!word.starts_with(it), *it));
+    candidates.dedup();
+    let mut started = candidates.iter().copied().filter(|it| it.starts_with(word));
+    closest(word, candidates.clone()).or_else(|| started.next().filter(|_| started.next().is_none()))
 }
 
 /// What a field is called in a message.
@@ -44,6 +51,10 @@ pub fn noun(op: &OpDef, slot: &Slot) -> String {
         "rounding" => "rounding mode",
         "cmp" => "comparison",
         "op" => "operation",
+        "bool" => "boolean",
+        "dim" => "number of dimensions",
+        "eviction" | "priority" => "eviction priority",
+        "l2" => "L2",
         "completion" => "completion mechanism",
         "cache" => "cache operator",
         "dst" | "d" => "destination",
@@ -104,6 +115,9 @@ fn unknown_name(mnemonic: &str) -> DecodeError {
     let error =
         DecodeError::new(format!("unknown instruction {}", code(parts[..end].join("."))), 0..end);
     let error = DecodeError { unknown_name: true, ..error };
+    if let Some(op) = tables().ops.iter().find(|op| op.synonyms.contains(&parts[0])) {
+        return error.suggest(op.name.to_owned());
+    }
     let family: Vec<&OpDef> =
         if known == 0 { tables().ops.iter().collect() } else { ops_under(&prefix).collect() };
     let next_parts = || family.iter().filter_map(|op| op.name.split('.').nth(known));
@@ -151,7 +165,7 @@ impl Attempt {
         let types = self
             .unplaced
             .iter()
-            .filter(|&&position| modifiers[position].definition().bits > 0)
+            .filter(|&&position| modifiers[position].is_type())
             .count();
         8 * unplaced.max(missing)
             + 2 * unplaced.min(missing)
@@ -169,22 +183,13 @@ impl Explainer<'_> {
         DecodeError::new(message, 0..self.name_parts + self.split.words.len())
     }
 
-    fn slots(&self) -> impl Iterator<Item = &'static Slot> {
-        self.split.op.forms.0.iter().flat_map(|form| form.slots.0)
-    }
-
     fn decodes_with(&self, words: &[&str]) -> bool {
         decode(&[&[self.split.op.name], words].concat().join(".")).is_some()
     }
 
     /// The modifiers that make the mnemonic valid in place of the words at `positions`.
     fn mending(&self, positions: Range<usize>) -> Vec<Modifier> {
-        let mut candidates: Vec<Modifier> = Vec::new();
-        for &value in self.slots().flat_map(|slot| slot.values.0) {
-            if !candidates.contains(&value) {
-                candidates.push(value);
-            }
-        }
+        let mut candidates = self.split.op.modifiers();
         let words = &self.split.words;
         candidates.retain(|value| {
             self.decodes_with(
@@ -198,7 +203,7 @@ impl Explainer<'_> {
         let op = self.split.op;
         let is_known = |position: usize| {
             Modifier::named(self.split.words[position]).is_some_and(|modifier| {
-                self.slots().any(|slot| slot.values.contains(&modifier))
+                self.split.op.slots().any(|slot| slot.values.contains(&modifier))
                     || (op.forms.iter().any(|form| op.tolerates(form, modifier))
                         && self.mending(position..position + 1).is_empty())
             })
@@ -263,49 +268,24 @@ impl Explainer<'_> {
 
     /// A word that no form of the instruction has.
     fn foreign(&self, position: usize) -> DecodeError {
-        let (name, word) = (self.split.op.name, self.split.words[position]);
-        let written = code(format!(".{word}"));
-        let mending = self.mending(position..position + 1);
-        if let Some(modifier) = Modifier::named(word) {
-            let error = self.at(position, format!("`{name}` does not take {written}"));
-            return self.with_alternatives(error, modifier, position, &mending);
+        let (op, word) = (self.split.op, self.split.words[position]);
+        let (name, written) = (op.name, code(format!(".{word}")));
+        if let Some(error) = self.reordering() {
+            return error;
+        }
+        if Modifier::named(word).is_some() {
+            return self.at(position, format!("`{name}` does not take {written}"));
         }
         let longer_names = ops_under(name)
             .filter(|_| position == 0)
             .filter_map(|op| op.name.split('.').nth(self.name_parts));
-        let suggestion =
-            closest(word, mending.iter().map(|modifier| modifier.name()).chain(longer_names))
-                .or_else(|| {
-                    closest(
-                        word,
-                        self.slots().flat_map(|slot| slot.values.0).map(|modifier| modifier.name()),
-                    )
-                });
+        let mending = self.mending(position..position + 1).into_iter().map(Modifier::name);
+        let suggestion = meant(word, mending.chain(longer_names).collect())
+            .or_else(|| closest(word, op.modifiers().into_iter().map(Modifier::name)));
         let error = self.at(position, format!("unknown modifier {written} for `{name}`"));
         match suggestion {
             Some(meant) => error.suggest(format!(".{meant}")),
-            None if mending.is_empty() => error,
-            None => {
-                error.help(format!("{} would work here", either(mending.into_iter().map(dotted))))
-            }
-        }
-    }
-
-    fn with_alternatives(
-        &self,
-        error: DecodeError,
-        modifier: Modifier,
-        position: usize,
-        mending: &[Modifier],
-    ) -> DecodeError {
-        let words = &self.split.words;
-        if self.decodes_with(&[&words[..position], &words[position + 1..]].concat()) {
-            DecodeError { replacement: Some(String::new()), ..error }
-                .help(format!("remove {}", dotted(modifier)))
-        } else if mending.is_empty() {
-            error
-        } else {
-            error.help(format!("{} would work here", either(mending.iter().copied().map(dotted))))
+            None => error,
         }
     }
 
@@ -316,11 +296,9 @@ impl Explainer<'_> {
         moves.into_iter().find_map(|(from, to)| {
             let mut moved = words.clone();
             moved[to..=from].rotate_right(1);
-            let name = self.split.op.name;
-            self.decodes_with(&moved).then(|| {
-                self.at(from, format!("`.{}` is out of place", words[from]))
-                    .help(format!("`{name}.{}` would be valid", moved.join(".")))
-            })
+            let op = decode(&[&[self.split.op.name], &*moved].concat().join("."))?.op;
+            let error = self.at(from, format!("`.{}` is out of place", words[from]));
+            Some(error.help(format!("write `{op}`")))
         })
     }
 
@@ -339,11 +317,14 @@ impl Explainer<'_> {
                 .any(|(a, b)| has(a, None).is_some_and(|slot| has(b, Some(slot.field)).is_some()))
         };
         let message = match rival.filter(|_| nearest.missing().next().is_none()) {
-            Some((_, placed)) if placed == modifier => format!("{} is repeated", dotted(modifier)),
+            Some((slot, _)) if op.fields[usize::from(slot.field)].name.ends_with("_ty") => {
+                format!("{} is one type too many for this `{}`", modifier.code(), op.name)
+            }
+            Some((_, placed)) if placed == modifier => format!("{} is repeated", modifier.code()),
             Some((slot, placed)) => format!(
                 "{} conflicts with {}: `{}` takes one {}",
-                dotted(modifier),
-                dotted(placed),
+                modifier.code(),
+                placed.code(),
                 op.name,
                 noun(op, slot)
             ),
@@ -353,20 +334,15 @@ impl Explainer<'_> {
                 Some(other) => format!(
                     "`{}` does not take {} together with {}",
                     op.name,
-                    dotted(modifier),
-                    dotted(other)
+                    modifier.code(),
+                    other.code()
                 ),
                 None => {
-                    format!("`{}` does not take {} with these modifiers", op.name, dotted(modifier))
+                    format!("`{}` does not take {} with these modifiers", op.name, modifier.code())
                 }
             },
         };
-        self.with_alternatives(
-            self.at(position, message),
-            modifier,
-            position,
-            &self.mending(position..position + 1),
-        )
+        self.at(position, message)
     }
 
     fn missing(&self, slot: &Slot) -> DecodeError {
@@ -374,17 +350,18 @@ impl Explainer<'_> {
         let mut mending =
             if slot.in_name { self.mending(0..0) } else { self.mending(count..count) };
         let is_alike = |value: &Modifier| {
-            self.slots().any(|other| other.field == slot.field && other.values.contains(value))
+            self.split.op.slots().any(|other| other.field == slot.field && other.values.contains(value))
         };
         mending.retain(is_alike);
         let choices = if mending.is_empty() { slot.values.0 } else { &mending };
         self.whole(match choices {
-            [only] => format!("`{}` needs {}", op.name, dotted(*only)),
+            [only] => format!("`{}` needs {}", op.name, only.code()),
+            _ if choices.len() > MOST_CHOICES => format!("`{}` is missing its {}", op.name, noun(op, slot)),
             _ => format!(
                 "`{}` is missing its {}: {}",
                 op.name,
                 noun(op, slot),
-                either(choices.iter().copied().map(dotted))
+                either(choices.iter().copied().map(Modifier::code))
             ),
         })
     }

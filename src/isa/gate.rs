@@ -133,20 +133,17 @@ pub fn describe_lowest(mut named: Vec<Target>) -> String {
     named.dedup();
     let is_covered =
         |target: Target| named.iter().any(|&other| other != target && target.provides(other));
-    let described =
-        named.iter().filter(|&&target| !is_covered(target)).enumerate().map(|(index, target)| {
-            let directive = if index == 0 { ".target " } else { "" };
-            let beyond = match target.1 {
-                Suffix::Portable => " or later",
-                Suffix::Family => " (or an `a` or `f` target of its family)",
-                Suffix::Architecture => "",
-            };
-            let is_first_family =
-                !named.iter().any(|other| other.1 == Suffix::Family && other < target);
-            format!(
-                "`{directive}{target}`{}",
-                if target.1 != Suffix::Family || is_first_family { beyond } else { "" }
-            )
-        });
-    either(described)
+    let (families, others): (Vec<Target>, Vec<Target>) =
+        named.iter().filter(|&&it| !is_covered(it)).partition(|it| it.1 == Suffix::Family);
+    let described = others.iter().chain(&families).enumerate().map(|(index, target)| {
+        let directive = if index == 0 { ".target " } else { "" };
+        let beyond = if target.1 == Suffix::Portable { " or later" } else { "" };
+        format!("`{directive}{target}`{beyond}")
+    });
+    let relatives = match families.len() {
+        0 => "",
+        1 => " (or an `a` or `f` target of its family)",
+        _ => " (or an `a` or `f` target of such a family)",
+    };
+    either(described) + relatives
 }

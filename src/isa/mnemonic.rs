@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::decode::{Decoded, decode};
 use super::explain::DecodeError;
+use super::mend::{Mending, mendings};
 
 pub struct Mnemonic {
     /// As written, but with one space, where the source first separates the modifiers.
@@ -14,12 +15,13 @@ pub struct Mnemonic {
     pub decoded: Option<Decoded>,
     canonical: OnceLock<Option<Box<str>>>,
     error: OnceLock<DecodeError>,
+    mendings: OnceLock<Vec<Mending>>,
 }
 
 impl Mnemonic {
     pub fn new(text: &[u8]) -> Self {
         let text: Box<str> = String::from_utf8_lossy(text).into();
-        Self { decoded: decode(&text), text, canonical: OnceLock::new(), error: OnceLock::new() }
+        Self { decoded: decode(&text), text, canonical: OnceLock::new(), error: OnceLock::new(), mendings: OnceLock::new() }
     }
 
     /// The unparser's spelling, if it differs and means the same.
@@ -41,6 +43,11 @@ impl Mnemonic {
     fn same_as(&self, spelling: String) -> Option<Box<str>> {
         let op = self.decoded.as_ref()?.op;
         (*spelling == *self.text || decode(&spelling)?.op == op).then(|| spelling.into())
+    }
+
+    /// The valid mnemonics that differ from this one by one modifier.
+    pub fn mendings(&self) -> &[Mending] {
+        self.mendings.get_or_init(|| mendings(&self.text))
     }
 
     pub fn error(&self) -> Option<&DecodeError> {

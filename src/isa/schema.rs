@@ -81,6 +81,8 @@ pub struct Alternative {
 pub struct OpDef {
     pub name: &'static str,
     pub summary: &'static str,
+    /// What other languages call it.
+    pub synonyms: List<&'static str>,
     pub fields: List<FieldDef>,
     pub forms: List<Form>,
 }

@@ -1,7 +1,7 @@
 //! The compiled description, and look-ups by name in it.
 
 use super::data_type::{DataType, Kinds};
-use super::schema::{Modifier, ModifierDef, OpDef, SpecialRegister, Tables};
+use super::schema::{Modifier, ModifierDef, OpDef, Slot, SpecialRegister, Tables};
 
 #[allow(unused_imports, reason = "the description decides which variants the table names")]
 static TABLES: Tables = {
@@ -60,6 +60,33 @@ impl Modifier {
 
     pub fn name(self) -> &'static str {
         self.definition().name
+    }
+
+    /// With its dot and in backticks, for a message.
+    pub fn code(self) -> String {
+        format!("`.{}`", self.name())
+    }
+
+    pub fn is_type(self) -> bool {
+        self.definition().bits > 0
+    }
+}
+
+impl OpDef {
+    /// The slots of every form.
+    pub fn slots(&self) -> impl Iterator<Item = &'static Slot> + use<> {
+        self.forms.0.iter().flat_map(|form| form.slots.0)
+    }
+
+    /// Each modifier that has a slot, once.
+    pub fn modifiers(&self) -> Vec<Modifier> {
+        let mut modifiers = Vec::new();
+        for &value in self.slots().flat_map(|slot| slot.values.0) {
+            if !modifiers.contains(&value) {
+                modifiers.push(value);
+            }
+        }
+        modifiers
     }
 }
 

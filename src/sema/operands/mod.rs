@@ -195,6 +195,31 @@ pub fn would_fit<'m>(
     documented.any(|signature| fitter.signature(instruction, signature).is_ok())
 }
 
+/// The operands in an order that fits, if several misfit and moving one of them is enough.
+pub fn fitting_order<'m>(
+    module: &'m Module<'m>,
+    names: &Names<'m>,
+    instruction: Instruction<'m>,
+) -> Option<Vec<Operand<'m>>> {
+    let (fitter, written) = (Fitter::new(module, names), instruction.operands().collect::<Vec<_>>());
+    let misfits = |operands: &[Operand<'m>], signature: &'m Signature| {
+        let pairs = operands.iter().zip(&signature.operands);
+        pairs.filter(|&(&operand, expected)| fitter.operand(operand, expected).is_err()).count()
+    };
+    let signature = instruction.decoded()?.signatures.iter().find(|signature| {
+        signature.operands.len() == written.len() && signature.warning.is_none()
+    });
+    let signature = signature.filter(|signature| misfits(&written, signature) > 1)?;
+    let moves = (0..written.len()).flat_map(|from| (0..written.len()).map(move |to| (from, to)));
+    let mut orders = moves.map(|(from, to)| {
+        let mut order = written.clone();
+        let moved = order.remove(from);
+        order.insert(to, moved);
+        order
+    });
+    orders.find(|order| misfits(order, signature) == 0)
+}
+
 /// The mismatch with the signature that comes nearest.
 #[cold]
 fn nearest_mismatch<'m>(

@@ -1,3 +1,4 @@
+use super::invalid_operand::nouns;
 use crate::ast::{Instruction, OperandKind, Variable};
 use crate::diagnostic::Finding;
 use crate::isa::signature::{AddressSpace, Expected, Shape};
@@ -45,7 +46,7 @@ fn explain(
     let (span, code) = (name.span(), context.code(name.span()));
     let entity = context.names.entity(name);
     let declaration = entity.map(|entity| entity.declaration);
-    let mnemonic = context.code(instruction.mnemonic_span(context.module.source));
+    let mnemonic = nouns::instruction(instruction);
     let finding = match fault {
         AddressFault::Constant => report
             .error(span, format!("{mnemonic} cannot take a constant as its address"))
@@ -128,6 +129,9 @@ fn advise_on_space<'f>(
     match words.concat().parse::<Op>() {
         Ok(op) if expected.home != Some(StateSpace::Reg) => {
             finding.help(format!("did you mean `{op}`?"))
+        }
+        _ if expected.home.is_none() && own == StateSpace::Const => {
+            finding.help("`cvta.const` gives its generic address")
         }
         _ => finding,
     }

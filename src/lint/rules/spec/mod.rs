@@ -1,5 +1,6 @@
 //! Rules on the text of a file and on single instructions.
 
+mod advice;
 mod encoding;
 mod invalid_address;
 mod invalid_constant;

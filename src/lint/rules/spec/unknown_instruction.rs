@@ -1,4 +1,5 @@
-use crate::isa::DecodeError;
+use super::advice;
+use crate::isa::{DecodeError, Edit};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -36,6 +37,17 @@ pub fn undecodable(
         finding.help.clone_from(&error.help);
         if let Some(replacement) = &error.replacement {
             finding.likely_fix(span, replacement);
+        } else if error.help.is_none() {
+            let mut edits = advice::fitting_edits(context, instruction);
+            if edits.is_empty() {
+                edits.extend(instruction.mnemonic().mendings().iter().map(|it| it.edit));
+            }
+            finding.help = advice::describe(instruction, &edits);
+            if let [Edit::Remove(position)] = edits[..]
+                && let Some(&surplus) = parts.get(position)
+            {
+                finding.likely_fix(surplus, "");
+            }
         }
     }
 }

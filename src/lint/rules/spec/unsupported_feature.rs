@@ -1,9 +1,10 @@
-use super::TOLERATED;
-use crate::ast::FunctionKind;
-use crate::diagnostic::Severity;
-use crate::isa::gate::{Demand, Lack, Shortfall};
+use super::invalid_operand::nouns;
+use super::{TOLERATED, advice};
+use crate::ast::{FunctionKind, Instruction};
+use crate::diagnostic::{Finding, Severity};
 use crate::isa::schema::{Alternative, Gate, List};
-use crate::isa::{Op, Suffix, Target, Version};
+use crate::isa::{Decoded, Op, Remark, Suffix, Target, Version};
+use crate::isa::gate::{Demand, Lack, Shortfall};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
 use crate::source::Span;
@@ -26,14 +27,14 @@ Targets are not simply ordered. A feature of `sm_90a` exists on that target alon
 };
 
 /// Reports that `feature` falls short, and points at the directive to change.
-pub fn unsupported(
+pub fn unsupported<'r>(
     context: &ModuleContext,
-    report: &mut Report,
+    report: &'r mut Report,
     severity: Severity,
     span: Span,
     feature: &str,
     shortfall: &Shortfall,
-) {
+) -> &'r mut Finding {
     let finding = report.add(severity, span, format!("{feature} {}", shortfall.predicate));
     let (directive, label) = match shortfall.lacks {
         Lack::Target => (context.header.target_span, "the target is set here"),
@@ -45,6 +46,16 @@ pub fn unsupported(
     if severity == Severity::Warning {
         finding.help(TOLERATED);
     }
+    finding
+}
+
+/// What to write in place of an instruction that has been removed.
+fn successor(context: &FunctionContext, instruction: Instruction, decoded: &Decoded) -> Option<String> {
+    let described = decoded.remarks.iter().find_map(|remark| match *remark {
+        Remark::Deprecated(advice) => Some(advice.to_owned()),
+        _ => None,
+    });
+    described.or_else(|| advice::describe(instruction, &advice::fitting_edits(context, instruction)))
 }
 
 fn instructions(context: &FunctionContext, report: &mut Report) {
@@ -62,11 +73,11 @@ fn instructions(context: &FunctionContext, report: &mut Report) {
         let Some(shortfall) = platform.shortfall(requirement.demand) else { continue };
         let feature = match requirement.blame {
             Some(modifier) => format!("`{}` with `.{}`", decoded.definition.name, modifier.name()),
-            None => format!("`{}`", decoded.op),
+            None => nouns::instruction(instruction),
         };
         let severity =
             if is_manual(requirement.demand) { Severity::Warning } else { Severity::Error };
-        unsupported(
+        let finding = unsupported(
             context,
             report,
             severity,
@@ -74,6 +85,9 @@ fn instructions(context: &FunctionContext, report: &mut Report) {
             &feature,
             &shortfall,
         );
+        if matches!(requirement.demand, Demand::Before(..)) {
+            finding.help = successor(context, instruction, decoded);
+        }
     }
     for &(instruction, signature) in &context.typing.gated {
         let Some((decoded, (operand, gate))) =

@@ -5,8 +5,9 @@ use crate::ast::{Instruction, Operand, OperandKind};
 use crate::diagnostic::Severity;
 use crate::isa::schema::Allowed;
 use crate::isa::signature::{Expected, LAYER, Shape};
-use crate::isa::{DataType, StateSpace};
+use crate::isa::{DataType, Kinds, StateSpace};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::spec::advice;
 use crate::sema::Declaration;
 use crate::sema::operands::{Misfit, Problem};
 use crate::wording::{code, counted, either};
@@ -75,10 +76,11 @@ impl<'c, 'm> Fault<'c, 'm> {
         let Wording { message, help, replacement } = self.wording();
         let span = match (self.problem, self.operand.selector()) {
             (Problem::Selector, Some(selector)) => selector,
+            (Problem::Sign, _) => nouns::signed_span(self.context, self.operand),
             _ => self.operand.full_span(),
         };
         let finding = report.add(severity, span, message);
-        finding.help = help;
+        finding.help = self.other_vector_size().or(help);
         if let Some(replacement) = replacement {
             finding.likely_fix(span, replacement);
         }
@@ -90,6 +92,14 @@ impl<'c, 'm> Fault<'c, 'm> {
         }
         let array = self.operand.parts().next().filter(|_| self.problem == Problem::NotAnArray);
         nouns::label_declaration(self.context, finding, array.unwrap_or(self.operand));
+    }
+
+    /// The advice, if another vector size in the mnemonic would make the operands fit.
+    fn other_vector_size(&self) -> Option<String> {
+        let is_about_length = matches!(self.problem, Problem::Length(_))
+            || (self.problem == Problem::Shape && self.operand.parts().nth(1).is_some());
+        let edits = is_about_length.then(|| advice::fitting_edits(self.context, self.instruction))?;
+        advice::describe(self.instruction, &edits)
     }
 
     pub fn declaration(&self) -> Option<Declaration<'m>> {
@@ -210,7 +220,9 @@ impl<'c, 'm> Fault<'c, 'm> {
 
     fn value(&self) -> Wording {
         let Self { expected, place, text, .. } = self;
-        let ranges = either(expected.ranges.iter().map(|&(low, high)| match high.abs_diff(low) {
+        let mut ranges = expected.ranges.clone();
+        ranges.dedup();
+        let ranges = either(ranges.into_iter().map(|(low, high)| match high.abs_diff(low) {
             _ if high == i64::MAX => format!("from {low} up"),
             0 => low.to_string(),
             1 => format!("{low} or {high}"),
@@ -279,7 +291,8 @@ impl<'c, 'm> Fault<'c, 'm> {
     fn variable(&self) -> Wording {
         let wording = self.must_be(&nouns::value(self.expected));
         let variable = self.declaration().and_then(Declaration::variable);
-        match variable.filter(|it| !it.specifiers.ty.is_opaque()) {
+        let takes_register = self.expected.kinds.meets(Kinds::REGISTERS);
+        match variable.filter(|it| takes_register && !it.specifiers.ty.is_opaque()) {
             None => wording,
             Some(it) if self.expected.is_written() && it.specifiers.space == StateSpace::Const => {
                 wording

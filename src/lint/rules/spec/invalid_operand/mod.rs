@@ -2,12 +2,13 @@ mod misfit;
 mod mistyped;
 pub(super) mod nouns;
 
-use super::TOLERATED;
-use crate::ast::{FunctionKind, Instruction, OperandKind};
+use super::{TOLERATED, advice};
+use crate::ast::{FunctionKind, Instruction, Operand, OperandKind};
 use crate::diagnostic::Severity;
 use crate::isa::signature::Signature;
+use crate::isa::{Edit, Effects};
 use crate::lint::rules::prelude::*;
-use crate::sema::operands::{Misfit, Mismatch, Problem};
+use crate::sema::operands::{Misfit, Mismatch, Problem, fitting_order};
 use crate::wording::{code, counted, either};
 use misfit::Fault;
 
@@ -36,6 +37,12 @@ fn check(context: &FunctionContext, report: &mut Report) {
         match *mismatch {
             Mismatch::Operand(Misfit { problem: Problem::Address(_), .. }) => {}
             // A newer ISA may have other operand lists, but seldom other types.
+            Mismatch::Operand(_)
+                if !is_newer
+                    && let Some(order) = fitting_order(context.module, &context.names, instruction) =>
+            {
+                wrong_order(context, report, instruction, &order);
+            }
             Mismatch::Operand(misfit) if !is_newer || misfit.problem == Problem::Type => {
                 let severity = if is_newer { Severity::Warning } else { Severity::Error };
                 Fault::new(context, instruction, misfit).report(report, severity);
@@ -68,6 +75,17 @@ fn has_undeclared_name(context: &FunctionContext, instruction: Instruction) -> b
             .any(|part| part.kind() == OperandKind::Name && context.names.id(part).is_none())
 }
 
+fn wrong_order(context: &FunctionContext, report: &mut Report, instruction: Instruction, order: &[Operand]) {
+    let span_of = |operand| nouns::signed_span(context, operand);
+    let spans = instruction.operands().map(span_of);
+    let Some(span) = spans.reduce(|first, last| first.to(last)) else { return };
+    let texts: Vec<_> = order.iter().map(|&operand| context.text(span_of(operand))).collect();
+    let name = nouns::instruction(instruction);
+    report
+        .error(span, format!("the operands of {name} are in the wrong order"))
+        .help(format!("write {}", code(texts.join(&b", "[..]))));
+}
+
 fn wrong_count(context: &FunctionContext, report: &mut Report, instruction: Instruction) {
     let Some(decoded) = instruction.decoded() else { return };
     let documented = || decoded.signatures.iter().filter(|it| it.warning.is_none());
@@ -92,7 +110,13 @@ fn wrong_count(context: &FunctionContext, report: &mut Report, instruction: Inst
     let name = nouns::instruction(instruction);
     let finding = report.error(span, format!("{name} takes {counts}, but {given}"));
     let lists = signatures.iter().filter(|signature| !signature.operands.is_empty());
-    if most > 0 {
-        finding.help(format!("expected {}", either(lists.map(|it| code(it.to_string())))));
+    let mut edits = advice::fitting_edits(context, instruction);
+    edits.retain(|edit| matches!(edit, Edit::Add(_)));
+    let otherwise = advice::describe(instruction, &edits).map(|it| format!("; for these, {it}"));
+    if count > most && decoded.effects.contains(Effects::BRANCH) {
+        finding.help("a condition goes before the instruction, as in `@%p bra DONE;`");
+    } else if most > 0 {
+        let lists = either(lists.map(|it| code(it.to_string())));
+        finding.help(format!("expected {lists}{}", otherwise.unwrap_or_default()));
     }
 }

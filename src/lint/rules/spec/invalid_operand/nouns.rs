@@ -6,6 +6,7 @@ use crate::isa::signature::{Expected, Shape};
 use crate::isa::{DataType, Kinds, StateSpace};
 use crate::lint::context::FunctionContext;
 use crate::sema::Declaration;
+use crate::source::Span;
 use crate::wording::{code, counted};
 
 /// The mnemonic or, if that would crowd the message, the instruction's name.
@@ -105,5 +106,17 @@ pub fn label_declaration(context: &FunctionContext, finding: &mut Finding, name:
     let Some(entity) = context.names.entity(name) else { return };
     if let Some(span) = entity.declared_at {
         finding.label(span, format!("declared here as {}", declared(entity.declaration, false)));
+    }
+}
+
+/// The operand with its `!` or `-`.
+pub fn signed_span(context: &FunctionContext, operand: Operand) -> Span {
+    let span = operand.full_span();
+    if !operand.is_inverted() && !operand.is_negated() {
+        return span;
+    }
+    match context.module.source[..span.start as usize].trim_ascii_end() {
+        [before @ .., b'!' | b'-'] => Span { start: before.len() as u32, ..span },
+        _ => span,
     }
 }
