@@ -76,7 +76,8 @@ impl Description {
                 let summary = cursor.string()?;
                 let like = cursor.keyword("like").then(|| op_name(cursor));
                 let synonyms = if cursor.keyword("aka") { cursor.words()? } else { Vec::new() };
-                let text = OpText { header: whole, summary, like, synonyms, statements: Vec::new() };
+                let text =
+                    OpText { header: whole, summary, like, synonyms, statements: Vec::new() };
                 if self.ops.insert(self.current_op, text).is_some() {
                     return whole.fail("this instruction is described twice");
                 }

@@ -35,10 +35,11 @@ const MOST_CHOICES: usize = 8;
 
 /// The candidate that `word` is a slip for, or else the only one that it starts.
 fn meant(word: &str, mut candidates: Vec<&'static str>) -> Option<&'static str> {
-    candidates.sort_by_key(|it| (!word.starts_with(it), *it));
+    candidates.sort_by_key(|it| !word.starts_with(it));
     candidates.dedup();
     let mut started = candidates.iter().copied().filter(|it| it.starts_with(word));
-    closest(word, candidates.clone()).or_else(|| started.next().filter(|_| started.next().is_none()))
+    closest(word, candidates.clone())
+        .or_else(|| started.next().filter(|_| started.next().is_none()))
 }
 
 /// What a field is called in a message.
@@ -162,11 +163,7 @@ impl Attempt {
     /// A type is seldom the slip, so a form that takes the types is nearer.
     fn distance(&self, modifiers: &[Modifier]) -> usize {
         let (unplaced, missing) = (self.unplaced.len(), self.missing().count());
-        let types = self
-            .unplaced
-            .iter()
-            .filter(|&&position| modifiers[position].is_type())
-            .count();
+        let types = self.unplaced.iter().filter(|&&position| modifiers[position].is_type()).count();
         8 * unplaced.max(missing)
             + 2 * unplaced.min(missing)
             + 4 * types
@@ -350,13 +347,18 @@ impl Explainer<'_> {
         let mut mending =
             if slot.in_name { self.mending(0..0) } else { self.mending(count..count) };
         let is_alike = |value: &Modifier| {
-            self.split.op.slots().any(|other| other.field == slot.field && other.values.contains(value))
+            self.split
+                .op
+                .slots()
+                .any(|other| other.field == slot.field && other.values.contains(value))
         };
         mending.retain(is_alike);
         let choices = if mending.is_empty() { slot.values.0 } else { &mending };
         self.whole(match choices {
             [only] => format!("`{}` needs {}", op.name, only.code()),
-            _ if choices.len() > MOST_CHOICES => format!("`{}` is missing its {}", op.name, noun(op, slot)),
+            _ if choices.len() > MOST_CHOICES => {
+                format!("`{}` is missing its {}", op.name, noun(op, slot))
+            }
             _ => format!(
                 "`{}` is missing its {}: {}",
                 op.name,

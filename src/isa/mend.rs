@@ -16,7 +16,8 @@ pub struct Mending {
     pub decoded: Decoded,
 }
 
-/// Only documented instructions count, and a modifier is replaced only by one of its own kind.
+/// Only documented instructions count. A type is replaced by a type, and another modifier that the
+/// instruction knows by one that is spelled alike, since any other would change what it does.
 pub fn mendings(mnemonic: &str) -> Vec<Mending> {
     let Some(split) = Split::of(mnemonic).filter(|it| it.words.len() <= MAX_FIELDS) else {
         return Vec::new();
@@ -40,9 +41,8 @@ pub fn mendings(mnemonic: &str) -> Vec<Mending> {
         let written = Modifier::named(word);
         let is_alike = |value: Modifier| match written {
             Some(written) if values.contains(&written) => {
-                let mut slots = split.op.slots().map(|slot| slot.values);
                 (written.is_type() && value.is_type())
-                    || slots.any(|slot| slot.contains(&written) && slot.contains(&value))
+                    || (!value.is_type() && strsim::osa_distance(word, value.name()) == 1)
             }
             Some(written) => written.is_type() == value.is_type(),
             None => true,

@@ -21,7 +21,13 @@ pub struct Mnemonic {
 impl Mnemonic {
     pub fn new(text: &[u8]) -> Self {
         let text: Box<str> = String::from_utf8_lossy(text).into();
-        Self { decoded: decode(&text), text, canonical: OnceLock::new(), error: OnceLock::new(), mendings: OnceLock::new() }
+        Self {
+            decoded: decode(&text),
+            text,
+            canonical: OnceLock::new(),
+            error: OnceLock::new(),
+            mendings: OnceLock::new(),
+        }
     }
 
     /// The unparser's spelling, if it differs and means the same.

@@ -201,14 +201,16 @@ pub fn fitting_order<'m>(
     names: &Names<'m>,
     instruction: Instruction<'m>,
 ) -> Option<Vec<Operand<'m>>> {
-    let (fitter, written) = (Fitter::new(module, names), instruction.operands().collect::<Vec<_>>());
+    let (fitter, written) =
+        (Fitter::new(module, names), instruction.operands().collect::<Vec<_>>());
     let misfits = |operands: &[Operand<'m>], signature: &'m Signature| {
         let pairs = operands.iter().zip(&signature.operands);
         pairs.filter(|&(&operand, expected)| fitter.operand(operand, expected).is_err()).count()
     };
-    let signature = instruction.decoded()?.signatures.iter().find(|signature| {
-        signature.operands.len() == written.len() && signature.warning.is_none()
-    });
+    let signature =
+        instruction.decoded()?.signatures.iter().find(|signature| {
+            signature.operands.len() == written.len() && signature.warning.is_none()
+        });
     let signature = signature.filter(|signature| misfits(&written, signature) > 1)?;
     let moves = (0..written.len()).flat_map(|from| (0..written.len()).map(move |to| (from, to)));
     let mut orders = moves.map(|(from, to)| {

@@ -50,8 +50,24 @@ pub fn describe(instruction: Instruction, edits: &[Edit]) -> Option<String> {
     }
     let bits = |modifier: Modifier| modifier.definition().bits;
     prefer(&mut replaced, |&(at, new)| Modifier::named(words[at]).map(bits) == Some(bits(new)));
-    prefer(&mut replaced, |&(_, new)| new.is_type());
-    let &(position, _) = replaced.first()?;
+    let distance = |&&(at, new): &&(usize, Modifier)| strsim::osa_distance(words[at], new.name());
+    let &(position, _) = replaced.iter().min_by_key(distance)?;
     let choices = replaced.iter().filter(|it| it.0 == position).map(|it| it.1).collect();
     Some(format!("write {} in place of `.{}`", listed(choices), words[position]))
+}
+
+/// The help for a mnemonic that does not decode, unless its `message` has said as much.
+pub fn for_invalid(instruction: Instruction, fitting: &[Edit], message: &str) -> Option<String> {
+    let all: Vec<_> = instruction.mnemonic().mendings().iter().map(|it| it.edit).collect();
+    let is_said = |edit: &&Edit| matches!(edit, Edit::Add(it) if message.contains(&it.code()));
+    let [said, said_and_fitting] = [&all[..], fitting].map(|it| it.iter().filter(is_said).count());
+    if said > 0 && (said_and_fitting == 0 || said_and_fitting == said) {
+        return None;
+    }
+    describe(instruction, fitting).or_else(|| {
+        Some(format!(
+            "{}; the operands or the header must change too",
+            describe(instruction, &all)?
+        ))
+    })
 }

@@ -38,11 +38,8 @@ pub fn undecodable(
         if let Some(replacement) = &error.replacement {
             finding.likely_fix(span, replacement);
         } else if error.help.is_none() {
-            let mut edits = advice::fitting_edits(context, instruction);
-            if edits.is_empty() {
-                edits.extend(instruction.mnemonic().mendings().iter().map(|it| it.edit));
-            }
-            finding.help = advice::describe(instruction, &edits);
+            let edits = advice::fitting_edits(context, instruction);
+            finding.help = advice::for_invalid(instruction, &edits, &error.message);
             if let [Edit::Remove(position)] = edits[..]
                 && let Some(&surplus) = parts.get(position)
             {

@@ -2,9 +2,9 @@ use super::invalid_operand::nouns;
 use super::{TOLERATED, advice};
 use crate::ast::{FunctionKind, Instruction};
 use crate::diagnostic::{Finding, Severity};
+use crate::isa::gate::{Demand, Lack, Shortfall};
 use crate::isa::schema::{Alternative, Gate, List};
 use crate::isa::{Decoded, Op, Remark, Suffix, Target, Version};
-use crate::isa::gate::{Demand, Lack, Shortfall};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
 use crate::source::Span;
@@ -50,12 +50,17 @@ pub fn unsupported<'r>(
 }
 
 /// What to write in place of an instruction that has been removed.
-fn successor(context: &FunctionContext, instruction: Instruction, decoded: &Decoded) -> Option<String> {
+fn successor(
+    context: &FunctionContext,
+    instruction: Instruction,
+    decoded: &Decoded,
+) -> Option<String> {
     let described = decoded.remarks.iter().find_map(|remark| match *remark {
         Remark::Deprecated(advice) => Some(advice.to_owned()),
         _ => None,
     });
-    described.or_else(|| advice::describe(instruction, &advice::fitting_edits(context, instruction)))
+    described
+        .or_else(|| advice::describe(instruction, &advice::fitting_edits(context, instruction)))
 }
 
 fn instructions(context: &FunctionContext, report: &mut Report) {

@@ -98,7 +98,8 @@ impl<'c, 'm> Fault<'c, 'm> {
     fn other_vector_size(&self) -> Option<String> {
         let is_about_length = matches!(self.problem, Problem::Length(_))
             || (self.problem == Problem::Shape && self.operand.parts().nth(1).is_some());
-        let edits = is_about_length.then(|| advice::fitting_edits(self.context, self.instruction))?;
+        let edits =
+            is_about_length.then(|| advice::fitting_edits(self.context, self.instruction))?;
         advice::describe(self.instruction, &edits)
     }
 

@@ -39,7 +39,8 @@ fn check(context: &FunctionContext, report: &mut Report) {
             // A newer ISA may have other operand lists, but seldom other types.
             Mismatch::Operand(_)
                 if !is_newer
-                    && let Some(order) = fitting_order(context.module, &context.names, instruction) =>
+                    && let Some(order) =
+                        fitting_order(context.module, &context.names, instruction) =>
             {
                 wrong_order(context, report, instruction, &order);
             }
@@ -75,7 +76,12 @@ fn has_undeclared_name(context: &FunctionContext, instruction: Instruction) -> b
             .any(|part| part.kind() == OperandKind::Name && context.names.id(part).is_none())
 }
 
-fn wrong_order(context: &FunctionContext, report: &mut Report, instruction: Instruction, order: &[Operand]) {
+fn wrong_order(
+    context: &FunctionContext,
+    report: &mut Report,
+    instruction: Instruction,
+    order: &[Operand],
+) {
     let span_of = |operand| nouns::signed_span(context, operand);
     let spans = instruction.operands().map(span_of);
     let Some(span) = spans.reduce(|first, last| first.to(last)) else { return };
