@@ -1,9 +1,12 @@
-use super::memory::{Memory, Place};
+use std::collections::BTreeSet;
+
+use super::memory::{Home, Memory, Place};
 use super::queue::is_mbarrier_wait;
 use super::race::mnemonic;
 use super::timeline::Timeline;
 use super::uninitialized_mbarrier::may_signal;
 use crate::ast::{Instruction, Operand, OperandKind};
+use crate::diagnostic::Finding;
 use crate::flow::{Flow, Value};
 use crate::isa::{Effects, Op};
 use crate::lint::rules::prelude::*;
@@ -17,7 +20,8 @@ pub const RULE: Rule = Rule {
 A phase of an mbarrier ends when the bytes that `expect_tx` announced have been delivered, no more \
 and no fewer. Otherwise the wait hangs, or ends before the data is there. The rule adds up the \
 constant sizes of the copies that run together with the `expect_tx`. The size of a tensor copy is \
-not in the PTX, but the same tensor maps must deliver the same bytes in every phase.",
+not in the PTX, but it must fit its variable, and the same tensor maps must deliver the same \
+bytes in every phase.",
     bad: "\
 .shared .align 16 .b8 tile[16];
 .shared .align 8 .b64 full;
@@ -152,6 +156,8 @@ fn compare<'a>(
         if delivered != expected {
             phase.report(flow, report, expected, &format!("it gets {delivered}"));
         }
+    } else if let Some(room) = phase.room(flow, memory).filter(|&it| it < expected) {
+        phase.report(flow, report, expected, &format!("its copies have room for only {room}"));
     } else if let Some(maps) = phase.tensor_maps(flow)
         && let Some(twin) = earlier.iter().rfind(|it| it.tensor_maps(flow).as_ref() == Some(&maps))
         && let Some(before) = twin.expected(flow).filter(|&it| it != expected)
@@ -190,6 +196,19 @@ impl<'a> Phase<'_, 'a> {
         self.deliveries.iter().map(bytes).sum()
     }
 
+    /// The size of the variables that the deliveries go to.
+    fn room(&self, flow: Flow<'a>, memory: &Memory<'a>) -> Option<i64> {
+        let variable = |&event: &Instruction<'a>| match memory.at(event).first()?.home? {
+            Home::Static(id) if !memory.at(event)[0].is_mbarrier => Some(id),
+            _ => None,
+        };
+        let variables = self.deliveries.iter().map(variable).collect::<Option<BTreeSet<_>>>()?;
+        variables.into_iter().try_fold(0i64, |sum, id| {
+            let size = flow.names.entities[id.index()].declaration.variable()?.size()?;
+            sum.checked_add(size.try_into().ok()?)
+        })
+    }
+
     /// The map of each delivery, if they all copy a plain box of a tensor.
     fn tensor_maps(&self, flow: Flow<'a>) -> Option<Vec<Value>> {
         let map = |event: &Instruction<'a>| {
@@ -206,7 +225,7 @@ impl<'a> Phase<'_, 'a> {
         report: &'r mut Report,
         expected: i64,
         but: &str,
-    ) -> &'r mut crate::diagnostic::Finding {
+    ) -> &'r mut Finding {
         let message = format!("the mbarrier expects {}, but {but}", counted(expected, "byte"));
         let finding = report.warning(self.counts[0].1.span(), message);
         for &delivery in self.deliveries.iter().take(4) {

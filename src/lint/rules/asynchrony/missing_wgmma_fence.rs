@@ -79,7 +79,7 @@ fn after_write<'a>(
     fragments.registers(operation).for_each(|it| owners[it.entity.index()] = operation.index);
     let mut writes = Vec::new();
     timeline.search(Direction::Backward, operation, |event| {
-        if is_fence(event) || event.index == operation.index {
+        if is_fence(event) && event.guard().is_none() || event.index == operation.index {
             return Step::Stop;
         } else if Fragments::is_operation(event) || copy_source(flow, event).is_some() {
             return Step::Go;

@@ -15,6 +15,9 @@ use crate::sema::Declaration;
 const FREE_STEPS: usize = 100_000;
 const STEPS_PER_STATEMENT: usize = 16;
 
+/// The functions that the driver supplies. None of them has to do with asynchronous work.
+const SYSTEM_CALLS: [&[u8]; 4] = [b"vprintf", b"__assertfail", b"malloc", b"free"];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
     Forward,
@@ -186,9 +189,12 @@ fn may_synchronize(flow: Flow, call: Instruction) -> bool {
         .union(Effects::VOLATILE)
         .union(Effects::STORE);
     let is_private = |op| matches!(op, Op::St(it) if matches!(it.space, Some(Space::Param | Space::ParamFunc | Space::Local)));
-    let body = call.operands().find_map(|it| match flow.names.declaration(it)? {
-        Declaration::Function(callee) => callee.body.as_ref(),
+    let callee = call.operands().find_map(|it| match flow.names.declaration(it)? {
+        Declaration::Function(callee) => Some(callee),
         _ => None,
     });
-    body.is_none_or(|body| body.has(|it| it.effects.intersects(ANY) && !is_private(it.op)))
+    callee.is_none_or(|callee| match &callee.body {
+        Some(body) => body.has(|it| it.effects.intersects(ANY) && !is_private(it.op)),
+        None => !SYSTEM_CALLS.contains(&flow.module.text(callee.name)),
+    })
 }
