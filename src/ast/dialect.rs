@@ -1,11 +1,12 @@
 //! What has to be known of a whole file before any part of it is parsed.
 
+use crate::isa::Version;
 use crate::lexer::{Lexer, TokenKind};
 use crate::source::Span;
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Dialect {
     /// See [`code_span`].
     pub code: Span,
@@ -15,17 +16,30 @@ pub struct Dialect {
     pub template: bool,
     /// The first line that needs the C preprocessor.
     pub preprocessed: Option<Span>,
+    /// Whether its version is newer than the tables, so that it may have unknown directives.
+    pub newer: bool,
+    /// The first NUL byte, unless they are all at the end.
+    pub nul: Option<u32>,
 }
 
 impl Dialect {
     pub fn of(source: &[u8]) -> Self {
         let code = code_span(source);
-        let first = Lexer::new(source, code).code().next();
-        let fragment = first
-            .is_none_or(|(_, span)| !matches!(&source[span.range()], b".version" | b".target"));
+        let mut words = Lexer::new(source, code).code().map(|(_, span)| &source[span.range()]);
+        let first = words.next();
+        let fragment = !matches!(first, Some(b".version" | b".target"));
+        let newer = first.filter(|it| it == b".version").and_then(|_| {
+            Some(str::from_utf8(words.next()?).ok()?.parse::<Version>().ok()? > Version::LATEST)
+        }) == Some(true);
         // Only the lexer knows whether a candidate is in a comment, and most files have none.
-        let last_candidate =
-            memchr::memrchr_iter(b'#', source).find(|&at| is_for_preprocessor(source, at));
+        let (mut last_candidate, mut nul) = (None, None);
+        for at in memchr::memchr2_iter(b'#', 0, &source[..code.end as usize]) {
+            if source[at] == 0 {
+                nul.get_or_insert(at as u32);
+            } else if is_for_preprocessor(source, at) {
+                last_candidate = Some(at);
+            }
+        }
         let preprocessed = last_candidate.and_then(|last| {
             let mut tokens =
                 Lexer::new(source, code).take_while(|(_, span)| span.start as usize <= last);
@@ -33,7 +47,8 @@ impl Dialect {
                 kind == TokenKind::HashLine && is_for_preprocessor(source, span.start as usize)
             })
         });
-        Self { code, fragment, template: false, preprocessed: preprocessed.map(|(_, span)| span) }
+        let preprocessed = preprocessed.map(|(_, span)| span);
+        Self { code, fragment, template: false, preprocessed, newer, nul }
     }
 }
 

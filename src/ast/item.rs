@@ -22,6 +22,8 @@ pub struct Module<'s> {
     pub(crate) refused: bool,
     /// Whether it is the template of an `asm` statement, which the compiler puts in a module.
     pub(crate) template: bool,
+    /// The first NUL byte, unless they are all at the end.
+    pub(crate) nul: Option<u32>,
 }
 
 impl<'s> Module<'s> {
@@ -36,6 +38,7 @@ impl<'s> Module<'s> {
             preprocessed,
             refused: false,
             template: false,
+            nul: None,
         }
     }
 
@@ -65,14 +68,20 @@ impl<'s> Module<'s> {
         self.syntax_errors.extend(later.syntax_errors);
         self.constant_errors.extend(later.constant_errors);
         self.damaged |= later.damaged;
+        self.nul = self.nul.or(later.nul);
     }
 
     /// The items at module level, each followed by those in its body.
     pub(crate) fn all_items(&self) -> impl Iterator<Item = &Item> {
+        self.nested_items().map(|(_, item)| item)
+    }
+
+    /// As [`Self::all_items`], each after the function whose body it is in.
+    pub(crate) fn nested_items(&self) -> impl Iterator<Item = (Option<&Function>, &Item)> {
         self.items.iter().flat_map(|item| {
-            let nested =
-                item.function().and_then(|function| function.body.as_ref()).map(|body| &body.items);
-            std::iter::once(item).chain(nested.into_iter().flatten())
+            let within = item.function();
+            let nested = within.map_or(&[][..], Function::items);
+            std::iter::once((None, item)).chain(nested.iter().map(move |item| (within, item)))
         })
     }
 }
@@ -107,6 +116,7 @@ pub enum ItemKind {
     },
     Section(Box<Section>),
     SourceSection,
+    IntermediateLocation,
     Dwarf,
     Variable(Variable),
     Function(Box<Function>),
@@ -138,9 +148,14 @@ pub struct RangedName {
     pub count: Option<Number>,
 }
 
+#[derive(Default)]
 pub struct Section {
     pub name: Span,
     pub labels: Vec<Span>,
+    /// The first `label+4`, the first `label-label` and the first negative number.
+    pub first_offset: Option<Span>,
+    pub first_difference: Option<Span>,
+    pub first_negative: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,10 +166,22 @@ pub enum Linkage {
     Common,
 }
 
+impl Linkage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Extern => ".extern",
+            Self::Visible => ".visible",
+            Self::Weak => ".weak",
+            Self::Common => ".common",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttributeKind {
     Managed,
-    Unified,
+    /// With the two halves of its identifier.
+    Unified([u64; 2]),
 }
 
 /// What a declaration says of all the variables in it.
@@ -201,11 +228,25 @@ impl Variable {
         let inferred = self
             .initializer
             .as_ref()
-            .and_then(|initializer| initializer.lengths.first())
-            .map_or(0, |length| length.value);
+            .and_then(|initializer| initializer.lists.first())
+            .map_or(0, |lists| lists.longest.value);
         let lengths =
             self.dimensions.iter().map(|&length| if length == 0 { inferred } else { length });
         Some(lengths.fold(self.element_size(), u64::saturating_mul)).filter(|&size| size > 0)
+    }
+
+    /// Whether it is an array whose first size is left out.
+    pub fn is_unsized(&self) -> bool {
+        self.dimensions.first() == Some(&0)
+    }
+
+    pub fn has_element_type_of(&self, other: &Self) -> bool {
+        let (own, other) = (&self.specifiers, &other.specifiers);
+        own.ty == other.ty && own.vector == other.vector
+    }
+
+    pub fn linkage(&self) -> Option<Linkage> {
+        self.specifiers.linkage.map(|(linkage, _)| linkage)
     }
 
     pub fn alignment(&self) -> u64 {
@@ -217,12 +258,13 @@ impl Variable {
 #[derive(Default)]
 pub struct Initializer {
     pub span: Span,
-    /// The longest list at each depth.
-    pub lengths: Vec<Number>,
+    /// The lists at each depth.
+    pub lists: Vec<Lists>,
     /// The values that stand in the fewest and in the most braces, with that number.
     pub shallowest: Option<Number>,
     pub deepest: Option<Number>,
     pub first_integer: Option<Span>,
+    pub first_masked_integer: Option<Span>,
     pub first_single: Option<Span>,
     pub first_double: Option<Span>,
     pub addresses: Vec<InitialAddress>,
@@ -230,6 +272,13 @@ pub struct Initializer {
     pub masks: Vec<Number>,
     /// The `name = value` of a texture, sampler or surface.
     pub fields: Vec<(Span, Span)>,
+}
+
+/// Two lists in braces, with their lengths.
+#[derive(Clone, Copy)]
+pub struct Lists {
+    pub shortest: Number,
+    pub longest: Number,
 }
 
 pub struct InitialAddress {
@@ -266,6 +315,15 @@ impl Function {
         self.kind
     }
 
+    pub(crate) fn is_kernel(&self) -> bool {
+        self.kind == FunctionKind::Kernel
+    }
+
+    /// The directives and declarations of its body.
+    pub(crate) fn items(&self) -> &[Item] {
+        self.body.as_ref().map_or(&[], |body| &body.items)
+    }
+
     /// Where its name is.
     pub fn name(&self) -> Span {
         self.name
@@ -293,6 +351,7 @@ impl Prototype {
 /// A directive between a function's parameters and its body.
 pub struct FunctionDirective {
     pub kind: DirectiveKind,
+    pub name: &'static str,
     pub span: Span,
     pub values: SmallVec<[Number; 3]>,
     pub strings: Vec<Span>,

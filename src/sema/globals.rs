@@ -1,4 +1,4 @@
-//! The names that a module declares outside its functions.
+//! The names that belong to the whole module.
 
 use super::names::Declaration;
 use super::scope::{Declared, Duplicate, Scopes};
@@ -14,9 +14,10 @@ pub struct Globals<'m> {
 impl<'m> Globals<'m> {
     pub fn of(module: &'m Module) -> Self {
         let mut globals = Self { scopes: Scopes::default(), redeclared: Vec::new() };
-        for item in &module.items {
+        // A function that a body declares is known in the rest of the module.
+        for (within, item) in module.nested_items() {
             let (name, count, declaration) = match &item.kind {
-                ItemKind::Variable(it) => {
+                ItemKind::Variable(it) if within.is_none() => {
                     (it.name, it.count.map(|count| count.value), Declaration::Variable(it))
                 }
                 ItemKind::Function(it) if it.kind != FunctionKind::Fragment => {

@@ -37,6 +37,17 @@ impl Header {
                 _ => {}
             }
         }
+        // A `.target` in a body holds for the rest of the module. The newest stands for them all.
+        for (_, item) in module.nested_items().filter(|(within, _)| within.is_some()) {
+            let ItemKind::Target(words) = &item.kind else { continue };
+            for &word in words {
+                let mut changed = header;
+                changed.target_word(module, word);
+                if changed.platform.target > header.platform.target {
+                    header = changed;
+                }
+            }
+        }
         header
     }
 

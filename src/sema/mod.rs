@@ -8,8 +8,10 @@ mod names;
 pub mod operands;
 mod resolve;
 mod scope;
+mod uses;
 
 pub use globals::Globals;
 pub use header::Header;
 pub use names::{Declaration, Entity, EntityId, Names};
 pub use scope::{Declared, Duplicate, split_number};
+pub use uses::Uses;

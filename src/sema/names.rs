@@ -97,7 +97,7 @@ pub struct Entity<'m> {
 
 #[derive(Default)]
 pub struct Names<'m> {
-    /// All that the function refers to, in order of first use.
+    /// All that the function refers to, in order of first use, but for labels further down.
     pub entities: Vec<Entity<'m>>,
     /// For each node of the body.
     pub(super) bindings: Vec<EntityId>,
@@ -105,10 +105,12 @@ pub struct Names<'m> {
     pub declared: Vec<Declared<'m>>,
     /// The labels of each `.branchtargets` list, by its index in the body's items.
     pub branch_targets: FxHashMap<u32, Vec<EntityId>>,
-    /// The names in the body's directives, with what they refer to.
+    /// The names in the body's directives, with what they refer to, in order.
     pub directive_references: Vec<(Span, EntityId)>,
-    /// Each use of a name that is not in scope.
+    /// Each use of a name that is not in scope, in order.
     pub undeclared: Vec<Span>,
+    /// For the offset of each `L<N>` among them, the number of a label that it lacks.
+    pub missing_in_range: FxHashMap<u32, u64>,
     /// Each name that a block declares again.
     pub duplicates: Vec<Duplicate<'m>>,
 }
@@ -123,6 +125,12 @@ impl<'m> Names<'m> {
     #[inline]
     pub fn entity(&self, operand: Operand) -> Option<&Entity<'m>> {
         self.entities.get(self.bindings[operand.index as usize].index())
+    }
+
+    /// What a name in a directive or an initializer refers to.
+    pub fn referred_to(&self, name: Span) -> Option<&Entity<'m>> {
+        let at = self.directive_references.binary_search_by_key(&name, |it| it.0).ok()?;
+        Some(&self.entities[self.directive_references[at].1.index()])
     }
 
     #[inline]

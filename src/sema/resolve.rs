@@ -1,4 +1,9 @@
 //! Walks a function's body once, and binds each name to its declaration.
+//!
+//! As in `ptxas`, a name means whatever is in scope where it stands. Only if there is nothing can
+//! it mean a label further down.
+
+use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
@@ -23,7 +28,27 @@ struct Resolver<'m, 'g> {
     sparse: FxHashMap<(usize, u64), EntityId>,
     /// The entities from outside the function.
     outer: FxHashMap<&'m [u8], EntityId>,
+    /// The names that wait for a label, in the order of the source.
+    forward: Vec<Forward<'m>>,
     names: Names<'m>,
+}
+
+struct Forward<'m> {
+    text: Cow<'m, [u8]>,
+    span: Span,
+    user: User,
+}
+
+#[derive(Clone, Copy)]
+enum User {
+    Node(u32),
+    Directive,
+    /// A place in the `.branchtargets` list of an item, and the label's number if it is in a range.
+    List {
+        item: u32,
+        position: u32,
+        number: Option<u64>,
+    },
 }
 
 impl<'m> Names<'m> {
@@ -54,6 +79,7 @@ impl<'m> Names<'m> {
             slots: Vec::new(),
             sparse: FxHashMap::default(),
             outer: FxHashMap::default(),
+            forward: Vec::new(),
             names: Self { bindings: vec![EntityId::NONE; body.nodes.len()], ..Self::default() },
         };
         let prototype = &function.prototype;
@@ -70,29 +96,10 @@ impl<'m> Names<'m> {
     }
 }
 
-/// Each label's statement, after the offset at which its block opens. The last comes first.
-fn labels_by_block(body: &Body) -> Vec<(u32, u32)> {
-    let (mut labels, mut blocks) = (Vec::new(), Vec::new());
-    for (index, statement) in body.statements.iter().enumerate() {
-        match statement.kind {
-            StatementKind::Label => {
-                labels.push((blocks.last().copied().unwrap_or(body.span.start), index as u32))
-            }
-            StatementKind::Open => blocks.push(statement.span.start),
-            StatementKind::Close => drop(blocks.pop()),
-            _ => {}
-        }
-    }
-    labels.sort_by(|a, b| b.cmp(a));
-    labels
-}
-
 impl<'m> Resolver<'m, '_> {
     fn statements(&mut self, mut strays: &[Span]) {
         let body = self.body;
-        let mut labels = labels_by_block(body);
-        self.declare_labels(&mut labels, body.span.start);
-        for statement in &body.statements {
+        for (index, statement) in body.statements.iter().enumerate() {
             while let [stray, rest @ ..] = strays
                 && stray.start < statement.span.start
             {
@@ -104,31 +111,70 @@ impl<'m> Resolver<'m, '_> {
                     for index in first_node as usize..end_node as usize {
                         let node = &body.nodes[index];
                         if node.kind == OperandKind::Name {
-                            self.names.bindings[index] = self.resolve(node.span);
+                            self.names.bindings[index] = self.operand(node.span, index as u32);
                         }
                     }
                 }
-                StatementKind::Open => {
-                    self.scopes.open();
-                    self.declare_labels(&mut labels, statement.span.start);
+                StatementKind::Open => self.scopes.open(statement.span.start),
+                StatementKind::Close => {
+                    self.bind_forward();
+                    self.scopes.close(statement.span.end);
                 }
-                StatementKind::Close => self.scopes.close(statement.span.end),
                 StatementKind::Item(index) => self.item(index),
-                StatementKind::Label => {}
+                StatementKind::Label => {
+                    let from = self.scopes.block().max(body.span.start);
+                    self.declare(statement.span, None, Declaration::Label(index as u32), from);
+                }
             }
         }
-        strays.iter().for_each(|&stray| _ = self.refer(stray));
+        strays.iter().for_each(|&stray| self.refer(stray));
+        self.bind_forward();
+        std::mem::take(&mut self.forward).iter().for_each(|it| self.leave_undeclared(it));
+        self.names.undeclared.sort();
+        self.names.undeclared.dedup();
+        self.names.directive_references.sort();
+        for targets in self.names.branch_targets.values_mut() {
+            targets.retain(|&target| target != EntityId::NONE);
+        }
     }
 
-    /// A label can be named anywhere in its block.
-    fn declare_labels(&mut self, labels: &mut Vec<(u32, u32)>, block: u32) {
-        while let Some((_, statement)) = labels.pop_if(|label| label.0 == block) {
-            self.declare(
-                self.body.statements[statement as usize].span,
-                None,
-                Declaration::Label(statement),
-                block,
-            );
+    /// Binds the waiting names of the current block to the labels that it has turned out to hold.
+    fn bind_forward(&mut self) {
+        let block = self.scopes.block();
+        let own = self.forward.partition_point(|it| it.span.start < block);
+        for waiting in self.forward.split_off(own) {
+            let found = self.scopes.find(&waiting.text);
+            match found.filter(|found| self.scopes.is_in_current_block(found.0)) {
+                Some(found)
+                    if matches!(
+                        self.scopes.declared[found.0].declaration,
+                        Declaration::Label(_)
+                    ) =>
+                {
+                    let id = self.local(found, waiting.span);
+                    self.bind(&waiting, id);
+                }
+                Some(_) => self.leave_undeclared(&waiting),
+                None => self.forward.push(waiting),
+            }
+        }
+    }
+
+    fn bind(&mut self, name: &Forward, id: EntityId) {
+        match name.user {
+            User::Node(index) => self.names.bindings[index as usize] = id,
+            User::Directive => self.names.directive_references.push((name.span, id)),
+            User::List { item, position, .. } => {
+                self.names.branch_targets.entry(item).or_default()[position as usize] = id;
+                self.names.directive_references.push((name.span, id));
+            }
+        }
+    }
+
+    fn leave_undeclared(&mut self, name: &Forward) {
+        self.names.undeclared.push(name.span);
+        if let User::List { number: Some(number), .. } = name.user {
+            self.names.missing_in_range.entry(name.span.start).or_insert(number);
         }
     }
 
@@ -138,17 +184,14 @@ impl<'m> Resolver<'m, '_> {
                 self.declare_variable(variable, Declaration::Variable(variable));
                 let addresses =
                     variable.initializer.iter().flat_map(|initializer| &initializer.addresses);
-                return addresses.for_each(|address| _ = self.refer(address.name));
+                return addresses.for_each(|address| self.refer(address.name));
             }
-            ItemKind::Function(function) => (function.name, Declaration::Function(function)),
             ItemKind::BranchTargets { name, labels } => {
-                let mut targets = Vec::new();
-                labels.iter().for_each(|label| self.branch_targets(label, &mut targets));
-                self.names.branch_targets.insert(index, targets);
+                self.branch_targets(index, labels);
                 (*name, Declaration::BranchTargets(index))
             }
             ItemKind::CallTargets { name, functions } => {
-                functions.iter().for_each(|&function| _ = self.refer(function));
+                functions.iter().for_each(|&function| self.refer(function));
                 (*name, Declaration::CallTargets(functions))
             }
             ItemKind::CallPrototype { name, prototype } => {
@@ -159,36 +202,45 @@ impl<'m> Resolver<'m, '_> {
         self.declare(name, None, declaration, name.start);
     }
 
-    fn branch_targets(&mut self, label: &RangedName, targets: &mut Vec<EntityId>) {
-        let Some(count) = label.count else { return targets.extend(self.refer(label.name)) };
-        for number in 0..count.value {
-            let name = [self.module.text(label.name), number.to_string().as_bytes()].concat();
-            match self
-                .scopes
-                .find(&name)
-                .filter(|found| self.scopes.declared[found.0].count.is_none())
-            {
-                Some(found) => targets.push(self.local(found, label.name)),
-                None => return self.names.undeclared.push(label.name),
+    fn branch_targets(&mut self, item: u32, labels: &[RangedName]) {
+        // A range that is longer than this lacks a label among its first members.
+        let most = self.body.statements.len() as u64;
+        self.names.branch_targets.insert(item, Vec::new());
+        for label in labels {
+            let (span, stem) = (label.name, self.module.text(label.name));
+            for number in 0..label.count.map_or(1, |count| count.value.min(most)) {
+                let number = label.count.map(|_| number);
+                let numbered = |it: u64| Cow::Owned([stem, it.to_string().as_bytes()].concat());
+                let targets = self.names.branch_targets.entry(item).or_default();
+                let user = User::List { item, position: targets.len() as u32, number };
+                targets.push(EntityId::NONE);
+                let name =
+                    Forward { text: number.map_or(Cow::Borrowed(stem), numbered), span, user };
+                self.bind_or_wait(name);
             }
         }
     }
 
-    fn refer(&mut self, name: Span) -> Option<EntityId> {
-        let id = Some(self.resolve(name)).filter(|&id| id != EntityId::NONE)?;
-        self.names.directive_references.push((name, id));
-        Some(id)
+    fn refer(&mut self, span: Span) {
+        let text = Cow::Borrowed(self.module.text(span));
+        self.bind_or_wait(Forward { text, span, user: User::Directive });
+    }
+
+    fn bind_or_wait(&mut self, name: Forward<'m>) {
+        let id = match (self.scopes.find(&name.text), name.user) {
+            (Some(found), _) => Some(self.local(found, name.span)),
+            (None, User::List { number: Some(_), .. }) => None,
+            (None, _) => self.outer(name.span),
+        };
+        match id {
+            Some(id) => self.bind(&name, id),
+            None => self.forward.push(name),
+        }
     }
 
     fn declare_variable(&mut self, variable: &'m Variable, declaration: Declaration<'m>) {
-        if self.module.text(variable.name) != b"_" {
-            self.declare(
-                variable.name,
-                variable.count.map(|count| count.value),
-                declaration,
-                variable.name.start,
-            );
-        }
+        let count = variable.count.map(|count| count.value);
+        self.declare(variable.name, count, declaration, variable.name.start);
     }
 
     fn declare(&mut self, name: Span, count: Option<u64>, declaration: Declaration<'m>, from: u32) {
@@ -209,11 +261,20 @@ impl<'m> Resolver<'m, '_> {
     }
 
     #[inline(always)]
-    fn resolve(&mut self, name: Span) -> EntityId {
+    fn operand(&mut self, name: Span, node: u32) -> EntityId {
         match self.scopes.find(self.module.text(name)) {
             Some(found) => self.local(found, name),
-            None => self.outer(name),
+            None => self.outer_or_forward(name, node),
         }
+    }
+
+    #[inline(never)]
+    fn outer_or_forward(&mut self, span: Span, node: u32) -> EntityId {
+        self.outer(span).unwrap_or_else(|| {
+            let text = Cow::Borrowed(self.module.text(span));
+            self.forward.push(Forward { text, span, user: User::Node(node) });
+            EntityId::NONE
+        })
     }
 
     #[inline(always)]
@@ -234,23 +295,19 @@ impl<'m> Resolver<'m, '_> {
         *slot
     }
 
-    #[inline(never)]
-    fn outer(&mut self, name: Span) -> EntityId {
+    fn outer(&mut self, name: Span) -> Option<EntityId> {
         let text = self.module.text(name);
         if let Some(&id) = self.outer.get(text) {
-            return id;
+            return Some(id);
         }
-        let global = self.globals.visible_at(self.module, name);
-        let global = global.map(|declared| (declared.declaration, Some(declared.name)));
-        let Some((declaration, declared_at)) =
-            global.or_else(|| Some((Declaration::Special(special_register(text)?), None)))
-        else {
-            self.names.undeclared.push(name);
-            return EntityId::NONE;
+        let (declaration, declared_at) = match self.globals.visible_at(self.module, name) {
+            Some(declared) => (declared.declaration, Some(declared.name)),
+            None if text.starts_with(b"%") => (Declaration::Special(special_register(text)?), None),
+            None => return None,
         };
         let id = add_entity(&mut self.names.entities, declaration, declared_at, name);
         self.outer.insert(text, id);
-        id
+        Some(id)
     }
 }
 

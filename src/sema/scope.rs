@@ -9,23 +9,23 @@ use crate::source::Span;
 #[derive(Clone, Copy)]
 pub struct Declared<'m> {
     pub name: Span,
+    pub text: &'m [u8],
     /// The `N` of `name<N>`.
     pub count: Option<u64>,
     pub declaration: Declaration<'m>,
     /// The text in which it can be named.
     pub scope: Span,
-    depth: u32,
+    /// The offset at which its block opens, or 0 for the outermost.
+    block: u32,
     /// The declaration of the same name or stem that it hides.
     hidden: Option<u32>,
 }
 
 impl Declared<'_> {
-    /// Whether it declares `name`. `own` is the text of its own name.
-    pub fn covers(&self, own: &[u8], name: &[u8]) -> bool {
-        match self.count {
-            Some(count) => split_number(name).is_some_and(|(stem, at)| stem == own && at < count),
-            None => own == name,
-        }
+    pub fn declares(&self, name: &[u8]) -> bool {
+        let in_range =
+            |count| split_number(name).is_some_and(|it| it.0 == self.text && it.1 < count);
+        self.count.map_or(self.text == name, in_range)
     }
 }
 
@@ -99,9 +99,14 @@ pub struct Scopes<'m> {
     singles: FxHashMap<&'m [u8], u32>,
     stems: FxHashMap<&'m [u8], Stem>,
     shortcuts: Shortcuts,
-    /// The declarations of the open inner blocks, with their text.
-    inner: Vec<(&'m [u8], u32)>,
-    depth: u32,
+    /// The lowest-numbered variable of each stem and block, among the first `numbered_upto`.
+    /// It is brought up to date only when a range is declared.
+    numbered: FxHashMap<(&'m [u8], u32), (u64, u32)>,
+    numbered_upto: usize,
+    /// The declarations of the open inner blocks.
+    inner: Vec<u32>,
+    /// Where the open inner blocks start.
+    blocks: Vec<u32>,
 }
 
 /// `%r12` as `%r` and 12.
@@ -117,26 +122,35 @@ pub fn split_number(name: &[u8]) -> Option<(&[u8], u64)> {
 }
 
 impl<'m> Scopes<'m> {
-    pub fn open(&mut self) {
-        self.depth += 1;
+    /// The offset at which the current block opens, or 0 for the outermost.
+    pub fn block(&self) -> u32 {
+        self.blocks.last().copied().unwrap_or(0)
+    }
+
+    pub fn is_in_current_block(&self, index: usize) -> bool {
+        self.declared[index].block == self.block()
+    }
+
+    pub fn open(&mut self, start: u32) {
+        self.blocks.push(start);
     }
 
     pub fn close(&mut self, end: u32) {
-        while let Some((text, index)) =
-            self.inner.pop_if(|last| self.declared[last.1 as usize].depth == self.depth)
+        let block = self.blocks.pop();
+        while let Some(index) =
+            self.inner.pop_if(|last| Some(self.declared[*last as usize].block) == block)
         {
             let declared = &mut self.declared[index as usize];
             declared.scope.end = end;
             match (declared.count, declared.hidden) {
                 (Some(_), range) => {
-                    self.stems.insert(text, Stem { range, has_single: true });
-                    self.shortcuts.set(text, 0, 0);
+                    self.stems.insert(declared.text, Stem { range, has_single: true });
+                    self.shortcuts.set(declared.text, 0, 0);
                 }
-                (None, Some(hidden)) => drop(self.singles.insert(text, hidden)),
-                (None, None) => drop(self.singles.remove(text)),
+                (None, Some(hidden)) => drop(self.singles.insert(declared.text, hidden)),
+                (None, None) => drop(self.singles.remove(declared.text)),
             }
         }
-        self.depth -= 1;
     }
 
     /// Adds a declaration, unless the same block has one of that name: then it gives the index of
@@ -149,47 +163,76 @@ impl<'m> Scopes<'m> {
         declaration: Declaration<'m>,
         scope: Span,
     ) -> Result<(), (usize, Box<Duplicate<'m>>)> {
-        let index = self.declared.len() as u32;
-        let new = Declared { name, count, declaration, scope, depth: self.depth, hidden: None };
-        let clash = |rival: u32| {
-            let old = self.declared[rival as usize];
-            let (first, second) = if old.name < new.name { (old, new) } else { (new, old) };
-            Err((rival as usize, Box::new(Duplicate { first, second })))
+        let (index, block) = (self.declared.len() as u32, self.block());
+        let new = Declared { name, text, count, declaration, scope, block, hidden: None };
+        let hidden = match count {
+            Some(count) => self.enter_range(text, count, index),
+            None => self.enter_single(&new, index),
         };
-        let same_block = |other: &u32| self.declared[*other as usize].depth == self.depth;
-        let hidden = if let Some(count) = count {
-            let stem = self.stems.entry(text).or_default();
-            if let Some(rival) = stem.range.filter(same_block) {
-                return clash(rival);
-            }
-            self.shortcuts.set(text, index, count);
-            stem.range.replace(index)
-        } else {
-            let mut in_range = None;
-            if let Some((stem_text, number)) = split_number(text)
-                && let Some(stem) = self.stems.get_mut(stem_text)
-            {
-                self.shortcuts.set(stem_text, 0, 0);
-                stem.has_single = true;
-                in_range =
-                    stem.range.filter(|&range| self.declared[range as usize].count > Some(number));
-            }
-            let slot = self.singles.entry(text).or_insert(index);
-            let hidden = Some(*slot).filter(|&other| other != index);
-            if let Some(rival) = hidden.filter(same_block).or(in_range.filter(same_block)) {
-                if hidden.is_none() {
-                    self.singles.remove(text);
-                }
-                return clash(rival);
-            }
-            *slot = index;
-            hidden
-        };
+        let hidden = hidden.map_err(|rival| {
+            let first = self.declared[rival as usize];
+            (rival as usize, Box::new(Duplicate { first, second: new }))
+        })?;
         self.declared.push(Declared { hidden, ..new });
-        if self.depth > 0 {
-            self.inner.push((text, index));
+        if !self.blocks.is_empty() {
+            self.inner.push(index);
         }
         Ok(())
+    }
+
+    /// Gives the declaration that the new one hides, or else the one that it clashes with.
+    fn enter_range(&mut self, text: &'m [u8], count: u64, index: u32) -> Result<Option<u32>, u32> {
+        for (single, at) in
+            self.declared[self.numbered_upto..].iter().zip(self.numbered_upto as u32..)
+        {
+            if single.count.is_none()
+                && single.declaration.variable().is_some()
+                && let Some((stem, number)) = split_number(single.text)
+                && !matches!(single.text[stem.len()..], [b'0', _, ..])
+            {
+                let lowest = self.numbered.entry((stem, single.block)).or_insert((number, at));
+                *lowest = (number, at).min(*lowest);
+            }
+        }
+        self.numbered_upto = self.declared.len();
+        let block = self.block();
+        let member = self.numbered.get(&(text, block)).filter(|it| it.0 < count).map(|it| it.1);
+        let stem = self.stems.entry(text).or_default();
+        if let Some(rival) = stem.range.filter(|&it| self.declared[it as usize].block == block) {
+            return Err(rival);
+        }
+        if let Some(member) = member {
+            return Err(member);
+        }
+        self.shortcuts.set(text, index, count);
+        Ok(stem.range.replace(index))
+    }
+
+    fn enter_single(&mut self, new: &Declared<'m>, index: u32) -> Result<Option<u32>, u32> {
+        if let Some((stem_text, number)) = split_number(new.text)
+            && let Some(stem) = self.stems.get_mut(stem_text)
+        {
+            let range = stem.range.filter(|&range| {
+                let range = &self.declared[range as usize];
+                range.block == new.block && range.count > Some(number)
+            });
+            match range {
+                // `ptxas` takes such a label, but the name still means the register.
+                Some(_) if matches!(new.declaration, Declaration::Label(_)) => {}
+                Some(range) => return Err(range),
+                None => {
+                    self.shortcuts.set(stem_text, 0, 0);
+                    stem.has_single = true;
+                }
+            }
+        }
+        let slot = self.singles.entry(new.text).or_insert(index);
+        let hidden = Some(*slot).filter(|&other| other != index);
+        if let Some(rival) = hidden.filter(|&it| self.declared[it as usize].block == new.block) {
+            return Err(rival);
+        }
+        *slot = index;
+        Ok(hidden)
     }
 
     /// The innermost declaration of `name`, and the name's place in its range.

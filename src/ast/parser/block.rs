@@ -27,12 +27,13 @@ fn fitted<T>(buffer: &mut Vec<T>) -> Vec<T> {
 
 impl Parser<'_, '_> {
     pub(super) fn block(&mut self, enclosure: Enclosure) -> Body {
-        let (start, errors) = (self.token.span, self.module.syntax_errors.len());
+        let (start, errors) = (self.token.span, self.failures());
         self.mnemonics.start_list();
         if enclosure == Enclosure::Braced {
             self.brace(LineKind::Open);
         }
         self.statements(start, enclosure);
+        let damaged = self.failures() > errors;
         let buffers = &mut self.body;
         Body {
             span: start.to(self.previous),
@@ -42,8 +43,12 @@ impl Parser<'_, '_> {
             mnemonics: fitted(&mut buffers.mnemonics),
             items: fitted(&mut buffers.items),
             locations: fitted(&mut buffers.locations),
-            damaged: self.module.syntax_errors.len() > errors,
+            damaged,
         }
+    }
+
+    fn failures(&self) -> usize {
+        self.module.syntax_errors.len() + self.unknown_directives
     }
 
     pub(super) fn brace(&mut self, kind: LineKind) -> Span {

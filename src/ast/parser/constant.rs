@@ -176,6 +176,17 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// A count, an index or an alignment.
+    #[inline(always)]
+    pub(super) fn number_in_32_bits(&mut self) -> Parsed<Number> {
+        let mut number = self.number()?;
+        if number.value > u32::MAX.into() {
+            self.bad_constant(number.span, "this number does not fit in 32 bits");
+            number.value = 1 << 31;
+        }
+        Ok(number)
+    }
+
     #[inline(never)]
     fn unusual_number(&mut self) -> Parsed<Number> {
         let text = self.text();

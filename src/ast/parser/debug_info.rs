@@ -11,7 +11,7 @@ use crate::source::Span;
 impl Parser<'_, '_> {
     pub(super) fn file(&mut self) -> Parsed<ItemKind> {
         self.bump();
-        let index = self.number()?;
+        let index = self.number_in_32_bits()?;
         let path = self.expect(TokenKind::String, "a path in quotes")?;
         let has_timestamp = self.eat_attached(TokenKind::Comma);
         if has_timestamp {
@@ -25,7 +25,8 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn source_position(&mut self) -> Parsed<SourcePosition> {
-        Ok([self.number()?.value as u32, self.number()?.value as u32, self.number()?.value as u32])
+        Ok([self.number_in_32_bits()?, self.number_in_32_bits()?, self.number_in_32_bits()?]
+            .map(|number| number.value as u32))
     }
 
     #[inline(always)]
@@ -62,8 +63,15 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn intermediate_location(&mut self) -> Parsed {
-        self.bump();
+        let span = self.bump();
         self.source_position()?;
+        // It is no statement, and only its gate matters, so one item stands for a run of them.
+        if !matches!(
+            self.body.items.last(),
+            Some(Item { kind: ItemKind::IntermediateLocation, .. })
+        ) {
+            self.body.items.push(Item { span, kind: ItemKind::IntermediateLocation });
+        }
         self.end_line(LineKind::Directive);
         Ok(())
     }
@@ -85,25 +93,20 @@ impl Parser<'_, '_> {
 
     pub(super) fn section(&mut self) -> Parsed<Item> {
         let start = self.bump();
-        let name = if self.at_section_name() {
-            self.bump()
-        } else {
+        if !self.at_section_name() {
             return self.expected("a section, such as `.debug_info`");
-        };
-        let mut labels = Vec::new();
+        }
+        let mut section = Section { name: self.bump(), ..Section::default() };
         self.braced_lines(|parser| {
             if !parser.at(TokenKind::Name) {
-                return parser.data();
+                return parser.data(&mut section);
             }
-            labels.push(parser.bump());
+            section.labels.push(parser.bump());
             parser.attached().expect(TokenKind::Colon, "`:`")?;
             parser.end_line(LineKind::Label);
             Ok(())
         })?;
-        Ok(Item {
-            span: self.since(start),
-            kind: ItemKind::Section(Box::new(Section { name, labels })),
-        })
+        Ok(Item { span: self.since(start), kind: ItemKind::Section(Box::new(section)) })
     }
 
     /// Ends a header's line, and reads a block of lines that have no terminator.
@@ -134,7 +137,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn data(&mut self) -> Parsed {
+    fn data(&mut self, section: &mut Section) -> Parsed {
         let ty = DataType::named(self.directive()).filter(|ty| {
             matches!(ty, DataType::B8 | DataType::B16 | DataType::B32 | DataType::B64)
         });
@@ -143,9 +146,11 @@ impl Parser<'_, '_> {
         if self.at_symbol() || self.at(TokenKind::Directive) {
             let label = self.data_symbol()?;
             if self.eat_attached(TokenKind::Plus) {
-                self.attached().signed_number(DataType::B64)?;
+                self.attached().signed_number(DataType::B64, section)?;
+                section.first_offset.get_or_insert(self.since(label));
             } else if self.eat_attached(TokenKind::Minus) {
                 self.attached().expect(TokenKind::Name, "a label")?;
+                section.first_difference.get_or_insert(self.since(label));
             }
             if ty.bits() < 32 {
                 self.bad_constant(label, format!("a label needs `.b32` or `.b64`, not `{ty}`"));
@@ -155,7 +160,7 @@ impl Parser<'_, '_> {
             self.comma_separated(Role::Element, |parser| {
                 parser.start_element(index);
                 index += 1;
-                parser.signed_number(ty)
+                parser.signed_number(ty, section)
             })?;
         }
         self.end_line(LineKind::Directive);
@@ -163,9 +168,10 @@ impl Parser<'_, '_> {
     }
 
     #[inline(always)]
-    fn signed_number(&mut self, ty: DataType) -> Parsed {
+    fn signed_number(&mut self, ty: DataType, section: &mut Section) -> Parsed {
         let (start, negative) = (self.token.span, self.at(TokenKind::Minus));
         if negative {
+            section.first_negative.get_or_insert(start);
             self.bump_prefix();
         }
         let largest = u64::MAX >> (64 - ty.bits());

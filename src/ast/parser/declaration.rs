@@ -127,8 +127,9 @@ impl Parser<'_, '_> {
     #[cold]
     fn expected_type(&mut self) -> Parsed<DataType> {
         let name = str::from_utf8(self.directive()).unwrap_or_default();
-        if let Some(bits) =
-            Modifier::named(name).map(|ty| ty.definition().bits).filter(|&bits| bits > 0)
+        if let Some(bits) = Modifier::named(name)
+            .map(|ty| ty.definition().bits)
+            .filter(|&bits| bits > 0 && !self.dialect.newer)
         {
             let holder = bits.next_power_of_two().max(8);
             return self.fail(
@@ -150,7 +151,11 @@ impl Parser<'_, '_> {
     ) -> Parsed {
         loop {
             match self.directive() {
-                b"align" => *align = self.alignment()?,
+                b"align" => {
+                    // The last one holds, but an invalid one must not be lost.
+                    let next = self.alignment()?;
+                    *align = align.filter(|it| !it.value.is_power_of_two()).or(next);
+                }
                 b"attribute" => self.attribute(&mut rare.get_or_insert_default().attributes)?,
                 _ => return Ok(()),
             }
@@ -158,7 +163,7 @@ impl Parser<'_, '_> {
     }
 
     fn alignment(&mut self) -> Parsed<Option<Number>> {
-        self.eat_directive(b"align").map(|_| self.number()).transpose()
+        self.eat_directive(b"align").map(|_| self.number_in_32_bits()).transpose()
     }
 
     pub(super) fn attribute(&mut self, attributes: &mut Vec<(AttributeKind, Span)>) -> Parsed {
@@ -170,11 +175,11 @@ impl Parser<'_, '_> {
                 AttributeKind::Managed
             } else if parser.eat_directive(b"unified").is_some() {
                 parser.attached().expect(TokenKind::OpenParen, "`(`")?;
-                parser.attached().number()?;
+                let high = parser.attached().number()?.value;
                 parser.attached().expect(TokenKind::Comma, "`,`")?;
-                parser.number()?;
+                let low = parser.number()?.value;
                 parser.attached().expect(TokenKind::CloseParen, "`)`")?;
-                AttributeKind::Unified
+                AttributeKind::Unified([high, low])
             } else {
                 return parser
                     .expected_one_of("`.managed` or `.unified`", &[".managed", ".unified"]);
@@ -190,7 +195,7 @@ impl Parser<'_, '_> {
         if !self.eat_attached(TokenKind::Less) {
             return Ok(RangedName { name, count: None });
         }
-        let count = Some(self.attached().number()?);
+        let count = Some(self.attached().number_in_32_bits()?);
         self.attached().expect(TokenKind::Greater, "`>`")?;
         Ok(RangedName { name, count })
     }

@@ -137,6 +137,10 @@ impl Parser<'_, '_> {
     /// `spellings` are the directives that would do, to suggest one from.
     #[cold]
     pub(super) fn expected_one_of<T>(&mut self, wanted: &str, spellings: &[&str]) -> Parsed<T> {
+        if self.dialect.newer && self.at(TokenKind::Directive) && !spellings.is_empty() {
+            self.unknown_directives += 1;
+            return Err(Failed);
+        }
         let finding = self.unexpected(wanted, spellings);
         self.report(finding);
         Err(Failed)
@@ -313,7 +317,7 @@ impl Parser<'_, '_> {
 
     /// Only text that is kept as written needs its tokens.
     pub(super) fn skip_token(&mut self) {
-        if self.dialect.preprocessed.is_none() {
+        if self.dialect.preprocessed.is_none() && !self.dialect.newer {
             self.window.clear_line();
         }
         self.bump();

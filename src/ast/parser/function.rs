@@ -11,7 +11,7 @@ use crate::ast::item::{
 use crate::ast::line::{LineKind, Role};
 use crate::lexer::TokenKind;
 use crate::source::Span;
-use crate::wording::code;
+use crate::wording::{code, counted};
 
 /// Each directive, the most numbers that it takes, and the kind of function that it is for.
 pub const DIRECTIVES: &[(&str, DirectiveKind, usize, Option<FunctionKind>)] = {
@@ -33,7 +33,7 @@ pub const DIRECTIVES: &[(&str, DirectiveKind, usize, Option<FunctionKind>)] = {
         (".noreturn", NoReturn, 0, DEVICE),
         (".abi_preserve", AbiPreserve, 1, DEVICE),
         (".abi_preserve_control", AbiPreserveControl, 1, DEVICE),
-        (".language", Language, 1, None),
+        (".language", Language, usize::MAX, None),
     ]
 };
 
@@ -55,7 +55,7 @@ impl Parser<'_, '_> {
             prototype: Prototype::default(),
             body: None,
         };
-        let spoilt = self.function_header(&mut function).is_err();
+        let spoilt = self.function_header(&mut function, in_body).is_err();
         if spoilt {
             self.module.damaged = true;
             while !matches!(
@@ -66,7 +66,7 @@ impl Parser<'_, '_> {
                 self.skip_token();
             }
         }
-        // A declaration needs no `;`.
+        // The declaration of a device function needs no `;`.
         let has_body = !self.eat_attached(TokenKind::Semicolon) && self.at(TokenKind::OpenBrace);
         if has_body && in_body {
             return self.fail(
@@ -79,8 +79,8 @@ impl Parser<'_, '_> {
         Ok(Item { span: self.since(start), kind: ItemKind::Function(Box::new(function)) })
     }
 
-    fn function_header(&mut self, function: &mut Function) -> Parsed {
-        while self.directive() == b"attribute" {
+    fn function_header(&mut self, function: &mut Function, in_body: bool) -> Parsed {
+        while function.kind == FunctionKind::Device && self.directive() == b"attribute" {
             self.attribute(&mut function.attributes)?;
         }
         if function.kind == FunctionKind::Device && self.at(TokenKind::OpenParen) {
@@ -91,20 +91,48 @@ impl Parser<'_, '_> {
             self.attached().parameters(&mut function.prototype.parameters, Role::Parameter)?;
         }
         self.function_directives(function.kind, &mut function.prototype, Role::Clause)?;
-        let ends = matches!(
-            self.token.kind,
-            TokenKind::OpenBrace | TokenKind::Semicolon | TokenKind::End | TokenKind::DwarfLine
-        );
-        if ends
+        self.end_of_header(function, in_body)
+    }
+
+    fn end_of_header(&mut self, function: &Function, in_body: bool) -> Parsed {
+        let needs_body = function.prototype.directives.iter().find(|directive| {
+            function.kind == FunctionKind::Kernel || directive.kind == DirectiveKind::Language
+        });
+        match (self.token.kind, needs_body) {
+            (TokenKind::OpenBrace, _) | (TokenKind::Semicolon, None) => return Ok(()),
+            (TokenKind::Semicolon, Some(_)) if self.peek().0 == TokenKind::OpenBrace => {
+                let semicolon = self.bump();
+                self.error(semicolon, "no `;` may stand between a function's header and its body");
+                return Ok(());
+            }
+            (TokenKind::Semicolon, Some(directive)) => {
+                let message =
+                    format!("`{}` must be followed by a body, and takes no `;`", directive.name);
+                return self.fail(self.token.span, message);
+            }
+            _ => {}
+        }
+        let at_next = matches!(self.token.kind, TokenKind::End | TokenKind::DwarfLine)
             || self.at_declaration()
             || self.at_statement_directive()
             || self.starts_statement()
-            || self.at_unspaced_item()
-        {
-            return Ok(());
+            || self.at_unspaced_item();
+        if !at_next {
+            let spellings: Vec<&str> = DIRECTIVES.iter().map(|directive| directive.0).collect();
+            return self.expected_one_of("`{` or `;`", &spellings);
         }
-        let spellings: Vec<&str> = DIRECTIVES.iter().map(|directive| directive.0).collect();
-        self.expected_one_of("`{` or `;`", &spellings)
+        let at_body =
+            self.at_body_statement() || matches!(self.directive(), b"reg" | b"local" | b"param");
+        if in_body {
+            self.error(Span::at(self.previous.end), "missing `;` at the end of this statement");
+        } else if function.kind == FunctionKind::Kernel || needs_body.is_some() || at_body {
+            self.error(
+                Span::at(self.previous.end),
+                "missing `{` or `;` after this function's header",
+            );
+            self.module.damaged = true;
+        }
+        Ok(())
     }
 
     fn at_unspaced_item(&self) -> bool {
@@ -159,7 +187,7 @@ impl Parser<'_, '_> {
         prototype: &mut Prototype,
         role: Role,
     ) -> Parsed {
-        while let Some(&(_, kind, most, owner)) =
+        while let Some(&(name, kind, most, owner)) =
             DIRECTIVES.iter().find(|directive| directive.0.as_bytes() == self.text())
         {
             let start = self.role(role).token.span;
@@ -188,17 +216,26 @@ impl Parser<'_, '_> {
                 strings = self.pragma()?;
             } else {
                 self.bump();
-                if kind == DirectiveKind::Language && self.at(TokenKind::String) {
-                    strings.push(self.bump());
-                } else if most > 0 {
-                    values.push(self.number()?);
-                    while values.len() < most && self.eat_attached(TokenKind::Comma) {
-                        values.push(self.number()?);
-                    }
+                if most > 0 {
+                    self.comma_separated(Role::Word, |parser| {
+                        if values.len() == most {
+                            let numbers = counted(most, "number");
+                            return parser.fail(
+                                parser.token.span,
+                                format!("`{name}` takes at most {numbers}"),
+                            );
+                        } else if kind == DirectiveKind::Language && parser.at(TokenKind::String) {
+                            strings.push(parser.bump());
+                        } else {
+                            values.push(parser.number_in_32_bits()?);
+                        }
+                        Ok(())
+                    })?;
                 }
             }
             prototype.directives.push(FunctionDirective {
                 kind,
+                name,
                 span: self.since(start),
                 values,
                 strings,

@@ -2,7 +2,7 @@
 
 use super::{Parsed, Parser};
 use crate::ast::Constant;
-use crate::ast::item::{InitialAddress, Initializer, Number};
+use crate::ast::item::{InitialAddress, Initializer, Lists, Number};
 use crate::ast::line::Role;
 use crate::lexer::TokenKind;
 use crate::source::Span;
@@ -23,7 +23,7 @@ impl Parser<'_, '_> {
         if self.at(TokenKind::OpenBrace) {
             return self.nested(|parser| parser.initial_list(summary, depth));
         }
-        if self.at(TokenKind::Name) && depth == 1 && self.peek().0 == TokenKind::Assign {
+        if self.at(TokenKind::Name) && depth > 0 && self.peek().0 == TokenKind::Assign {
             self.bump();
             self.bump();
             let value = self.token.span;
@@ -58,8 +58,9 @@ impl Parser<'_, '_> {
 
     fn initial_list(&mut self, summary: &mut Initializer, depth: usize) -> Parsed {
         let start = self.bump();
-        if summary.lengths.len() == depth {
-            summary.lengths.push(Number { value: 0, span: start });
+        if summary.lists.len() == depth {
+            let [shortest, longest] = [u64::MAX, 0].map(|value| Number { value, span: start });
+            summary.lists.push(Lists { shortest, longest });
         }
         let mut length = 0;
         if !self.at(TokenKind::CloseBrace) {
@@ -70,8 +71,13 @@ impl Parser<'_, '_> {
             })?;
         }
         self.attached().expect(TokenKind::CloseBrace, "`,` or `}`")?;
-        if length > summary.lengths[depth].value {
-            summary.lengths[depth] = Number { value: length, span: self.since(start) };
+        let (this, lists) =
+            (Number { value: length, span: self.since(start) }, &mut summary.lists[depth]);
+        if length > lists.longest.value {
+            lists.longest = this;
+        }
+        if length < lists.shortest.value {
+            lists.shortest = this;
         }
         Ok(())
     }
@@ -88,6 +94,7 @@ impl Parser<'_, '_> {
         } else {
             self.integer()?;
             summary.first_integer.get_or_insert(mask.span);
+            summary.first_masked_integer.get_or_insert(mask.span);
         }
         self.attached().expect(TokenKind::CloseParen, "`)`").map(drop)
     }

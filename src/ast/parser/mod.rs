@@ -59,6 +59,8 @@ struct Parser<'s, 'k> {
     expression_depth: usize,
     /// Whether a limit was passed, so that the rest of the input is skipped.
     gave_up: bool,
+    /// How many were passed over because the version is newer than the tables.
+    unknown_directives: usize,
     module: Module<'s>,
     /// The body that is being read.
     body: Body,
@@ -79,9 +81,8 @@ pub fn parse<'s>(
 
 /// Parses the template of an `asm` statement as one fragment, and says whether that is all of it.
 pub fn parse_template(source: &[u8], code: Span, parameters: Vec<Variable>) -> (Module<'_>, bool) {
-    let dialect = Dialect { code, fragment: true, template: true, preprocessed: None };
+    let dialect = Dialect { code, fragment: true, template: true, ..Dialect::default() };
     let mut parser = Parser::new(source, dialect, code, None);
-    parser.module.template = true;
     parser.fragment(Prototype { parameters, ..Prototype::default() });
     let is_read_whole = parser.at(TokenKind::End);
     parser.mnemonics.give_back();
@@ -106,7 +107,12 @@ impl<'s, 'k> Parser<'s, 'k> {
             mnemonics: MnemonicCache::take(),
             expression_depth: 0,
             gave_up: false,
-            module: Module::new(source, dialect.preprocessed),
+            unknown_directives: 0,
+            module: Module {
+                template: dialect.template,
+                nul: dialect.nul,
+                ..Module::new(source, dialect.preprocessed)
+            },
             body: Body::default(),
         };
         parser.advance();

@@ -31,7 +31,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn at_body_statement(&self) -> bool {
+    pub(super) fn at_body_statement(&self) -> bool {
         match self.token.kind {
             TokenKind::At | TokenKind::OpenBrace => true,
             TokenKind::Name | TokenKind::Dotted => {

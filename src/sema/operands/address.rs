@@ -37,7 +37,7 @@ fn blame<'m>(operand: Operand<'m>, expected: &'m Expected, verdict: Verdict) -> 
 
 fn has_unified_attribute(variable: &Variable) -> bool {
     let mut attributes = variable.specifiers.rare.iter().flat_map(|rare| &rare.attributes);
-    attributes.any(|(kind, _)| *kind == AttributeKind::Unified)
+    attributes.any(|(kind, _)| matches!(kind, AttributeKind::Unified(_)))
 }
 
 impl<'m> Fitter<'m, '_> {

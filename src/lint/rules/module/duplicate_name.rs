@@ -1,4 +1,5 @@
 use crate::ast::FunctionKind;
+use crate::isa::tables::special_register;
 use crate::lint::rules::prelude::*;
 use crate::sema::{Declaration, Declared, Duplicate};
 
@@ -19,6 +20,15 @@ around it.",
 fn in_module(context: &ModuleContext, report: &mut Report) {
     for duplicate in context.globals.redeclared.iter().filter(|it| !it.is_redeclaration()) {
         describe(context, report, duplicate);
+    }
+    let percent_names = context.globals.declared().iter().filter(|it| it.text.starts_with(b"%"));
+    for declared in
+        percent_names.filter(|it| it.count.is_none() && special_register(it.text).is_some())
+    {
+        report.error(
+            declared.name,
+            format!("{} is already the name of a special register", context.code(declared.name)),
+        );
     }
 }
 

@@ -1,5 +1,6 @@
 use bstr::ByteSlice;
 
+use super::phrases::{either_word, first_word};
 use crate::ast::item::{Item, Number};
 use crate::ast::{FunctionKind, ItemKind};
 use crate::isa::{Suffix, Target, Version};
@@ -30,12 +31,6 @@ fn rank(item: &Item) -> Option<usize> {
         ItemKind::AddressSize(_) => Some(2),
         _ => None,
     }
-}
-
-/// The word that an item starts with.
-fn first_word(context: &ModuleContext, item: &Item) -> Span {
-    let length = context.text(item.span).iter().take_while(|it| it.is_ascii_graphic()).count();
-    Span::new(item.span.start, item.span.start + length as u32)
 }
 
 fn order(context: &ModuleContext, report: &mut Report) {
@@ -110,7 +105,7 @@ fn values(context: &ModuleContext, report: &mut Report) {
 fn version(context: &ModuleContext, report: &mut Report, span: Span) {
     let (text, written) = (context.code(span), context.text(span).to_str_lossy().parse().ok());
     match context.header.platform.version {
-        Some(read) if Some(read) == written => {}
+        Some(read) if Some(read) == written || context.header.is_newer() => {}
         Some(read) => {
             report
                 .warning(span, format!("there is no version {text}; `ptxas` takes it for {read}"));
@@ -140,6 +135,8 @@ fn address_size(context: &ModuleContext, report: &mut Report, size: Number) {
 fn target(context: &ModuleContext, report: &mut Report, words: &[Span]) {
     let mut architectures = Vec::new();
     let mut texture_mode = None;
+    let header_end =
+        context.module.items.iter().find(|it| rank(it).is_none()).map(|it| it.span.start);
     for (index, &word) in words.iter().enumerate() {
         let text = context.text(word).to_str_lossy();
         let target = text.parse::<Target>().ok();
@@ -155,6 +152,12 @@ fn target(context: &ModuleContext, report: &mut Report, words: &[Span]) {
                 )
                 .help(format!("write, say, `.target sm_80, {text}`"));
         } else if text.starts_with("texmode") {
+            if texture_mode.is_none()
+                && text != "texmode_unified"
+                && header_end.is_some_and(|end| end < word.start)
+            {
+                report.error(word, "the texture mode can only be set in the module's header");
+            }
             let first = *texture_mode.get_or_insert(word);
             if context.text(first) != context.text(word) {
                 report
@@ -178,10 +181,10 @@ fn target(context: &ModuleContext, report: &mut Report, words: &[Span]) {
         let target = context.code(word);
         let message =
             format!("{target} needs `.version {since}` or later; this module is version {version}");
-        // `ptxas` checks this only where there is one architecture.
-        let finding = match architectures.len() {
-            1 => report.error(word, message),
-            _ => report.warning(word, message),
+        // `ptxas` checks this when it comes to the first item after the header.
+        let finding = match context.module.items.iter().all(|item| rank(item).is_some()) {
+            true => report.warning(word, message),
+            false => report.error(word, message),
         };
         finding
             .label(version_span, "the version is set here")
@@ -214,8 +217,6 @@ fn unknown_word(
     match closest(&context.text(word).to_str_lossy(), candidates) {
         Some(meant) => finding.help(format!("did you mean `{meant}`?")).likely_fix(word, meant),
         None if is_first => finding.help("a target is written like `sm_80` or `sm_90a`"),
-        None => {
-            finding.help(format!("an option is {}", either(OPTIONS.map(|it| format!("`{it}`")))))
-        }
+        None => finding.help(format!("an option is {}", either_word(OPTIONS))),
     };
 }

@@ -38,10 +38,10 @@ fn in_module(context: &ModuleContext, report: &mut Report) {
         return;
     }
     let mut names = Vec::new();
-    for item in &context.module.items {
+    for (within, item) in context.module.nested_items() {
         match &item.kind {
             ItemKind::Alias { alias, aliasee } => names.extend([*alias, *aliasee]),
-            ItemKind::Variable(variable) => {
+            ItemKind::Variable(variable) if within.is_none() => {
                 let addresses = variable.initializer.iter().flat_map(|it| &it.addresses);
                 names.extend(addresses.map(|address| address.name));
             }
@@ -54,9 +54,23 @@ fn in_module(context: &ModuleContext, report: &mut Report) {
 
 fn in_function(context: &FunctionContext, report: &mut Report) {
     let is_loose = context.function.kind == FunctionKind::Fragment && !context.module.template;
-    if !(context.body.damaged || context.module.damaged || is_loose) {
-        report_all(context, report, &context.names.undeclared, &context.names.declared);
+    if context.body.damaged || context.module.damaged || is_loose {
+        return;
     }
+    let mut names = Vec::new();
+    for &name in &context.names.undeclared {
+        match context.names.missing_in_range.get(&name.start) {
+            Some(number) => {
+                let stem = context.text(name).to_str_lossy();
+                report.error(
+                    name,
+                    format!("this range includes `{stem}{number}`, but there is no such label"),
+                );
+            }
+            None => names.push(name),
+        }
+    }
+    report_all(context, report, &names, &context.names.declared);
 }
 
 fn report_all(context: &ModuleContext, report: &mut Report, names: &[Span], locals: &[Declared]) {
@@ -87,7 +101,7 @@ fn describe(
 ) {
     let (span, text) = (missing.first, context.text(missing.first));
     let stem = split_number(text).map(|(stem, _)| stem);
-    let is_range_of = |it: &&Declared| it.count.is_some() && Some(context.text(it.name)) == stem;
+    let is_range_of = |it: &&Declared| it.count.is_some() && Some(it.text) == stem;
     let nearby = || locals.into_iter().flatten();
     // It may be a special register that ptxfmt does not know.
     if context.header.is_newer() && text.starts_with(b"%") && !nearby().any(|it| is_range_of(&it)) {
@@ -96,7 +110,7 @@ fn describe(
     let name = context.code(span);
     let finding = report.error(span, format!("{name} is not declared"));
     let elsewhere = nearby()
-        .filter(|it| it.covers(context.text(it.name), text))
+        .filter(|it| it.declares(text))
         .min_by_key(|it| it.name.start.abs_diff(span.start))
         .or_else(|| Some(context.globals.find(text)?.0));
     if let Some(declared) = elsewhere {
@@ -176,7 +190,8 @@ fn suggest(context: &ModuleContext, finding: &mut Finding, locals: &[Declared], 
     }
     let specials = tables().special_registers.iter().map(|it| it.name);
     let word = text.to_str_lossy();
-    let meant = closest(&word, candidates.iter().map(String::as_str).chain(specials));
+    let own = candidates.iter().map(String::as_str);
+    let meant = closest(&word, own.clone().chain(specials)).or_else(|| only_longer(&word, own));
     // Many uses point to a missing declaration, rather than to a slip.
     match (meant, numbered) {
         (Some(meant), _) if missing.uses == 1 || numbered.is_none() => {
@@ -190,4 +205,11 @@ fn suggest(context: &ModuleContext, finding: &mut Finding, locals: &[Declared], 
         }
         _ => {}
     }
+}
+
+/// The one candidate that `word` is the start or the end of, as with a mangled name.
+fn only_longer<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    const SHORTEST: usize = 4;
+    let mut longer = candidates.filter(|it| it.starts_with(word) || it.ends_with(word));
+    longer.next().filter(|_| word.len() >= SHORTEST && longer.next().is_none())
 }

@@ -1,3 +1,5 @@
+use bstr::ByteSlice;
+
 use crate::ast::ItemKind;
 use crate::ast::dialect::code_span;
 use crate::lint::rules::prelude::*;
@@ -35,13 +37,24 @@ fn check(context: &ModuleContext, report: &mut Report) {
             .help("remove it, unless a loader reads the file as a C string")
             .likely_fix(Span::new(code.end, source.len() as u32), "");
     }
+    // Outside a comment or a string, it is a syntax error.
+    if let Some(at) = context.module.nul.filter(|_| context.module.syntax_errors.is_empty()) {
+        let nul = Span::new(at, at + 1);
+        report
+            .error(nul, "`ptxas` rejects a NUL byte, even in a comment or a string")
+            .likely_fix(nul, "");
+    }
+    // When it looks for such bytes, `ptxas` takes `//` for a comment even in a string.
+    let is_ascii = |string| {
+        context.text(string).lines().all(|line| line.split_str("//").take(1).all(<[u8]>::is_ascii))
+    };
     for item in context.module.all_items() {
         let strings = match &item.kind {
             ItemKind::File { path, .. } => std::slice::from_ref(path),
             ItemKind::Pragma(strings) => strings,
             _ => continue,
         };
-        for &string in strings.iter().filter(|&&string| !context.text(string).is_ascii()) {
+        for &string in strings.iter().filter(|&&string| !is_ascii(string)) {
             report.error(string, "`ptxas` rejects non-ASCII characters in a string");
         }
     }

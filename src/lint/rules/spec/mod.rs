@@ -10,7 +10,7 @@ mod parameter_access;
 pub mod preprocessor;
 pub mod syntax;
 mod unknown_instruction;
-mod unsupported_feature;
+pub mod unsupported_feature;
 
 pub const RULES: &[&crate::lint::Rule] = &[
     &encoding::RULE,
