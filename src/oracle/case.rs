@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::str::FromStr;
 
-use crate::isa::{Target, Version};
+use crate::isa::{DataType, Target, Version};
 use crate::{Finding, Selection, Severity, lint};
 
 /// A register's name says its type, as in `%f32_7` and `%v2_b32_1`. `%f32_1..4` stands for four.
@@ -93,6 +93,16 @@ impl Case {
         (statement, counts.into_iter().map(declare).collect())
     }
 
+    /// The scalar registers that the statement names, with their types.
+    pub fn registers(&self) -> Vec<(DataType, String)> {
+        let runs = self.statement.split('%').skip(1).filter_map(register_run);
+        let typed = runs.filter_map(|(ty, first, last, _)| {
+            let ty = DataType::named(ty.as_bytes())?;
+            Some((first..=last).map(move |number| (ty, format!("%{}_{number}", ty.name()))))
+        });
+        typed.flatten().collect()
+    }
+
     /// The first error that ptxfmt reports.
     pub fn error(&self) -> Option<Finding> {
         let findings = lint(self.module().as_bytes(), Selection::named("spec").unwrap());
@@ -112,7 +122,7 @@ fn register_run(text: &str) -> Option<(&str, u32, u32, &str)> {
     let (name, rest) = split(text);
     let (ty, first) = name.rsplit_once('_')?;
     let (last, rest) = rest.strip_prefix("..").map_or((first, rest), split);
-    crate::isa::DataType::named(ty.rsplit('_').next()?.as_bytes())?;
+    DataType::named(ty.rsplit('_').next()?.as_bytes())?;
     Some((ty, first.parse().ok()?, last.parse().ok()?, rest))
 }
 

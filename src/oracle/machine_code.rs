@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::case::Case;
 use super::instance::{Instance, Subject};
 use super::{ptxas, setting};
-use crate::isa::Op;
+use crate::isa::{DataType, Op};
 use crate::{Selection, Style, format};
 
 /// The same instruction as ptxfmt sees it, in another order if it finds one.
@@ -44,11 +44,28 @@ fn formatting_restores_the_order_of_every_form() {
     }
 }
 
+/// A module that loads the registers of `case`, runs `statement` and stores them.
+/// `ptxas` would drop a statement whose results nothing reads.
+fn observing(case: &Case, statement: &str) -> String {
+    let (mut loads, mut stores) = (String::new(), String::new());
+    for (index, (ty, name)) in case.registers().into_iter().enumerate() {
+        let (place, bits) = (format!("[global_bytes+{}]", index % 64 * 16), ty.bits());
+        if ty == DataType::Pred {
+            loads += &format!("ld.global.b32 %b32_0, {place};\nsetp.ne.b32 {name}, %b32_0, 0;\n");
+            stores += &format!("@{name} st.global.b32 {place}, 1;\n");
+        } else {
+            loads += &format!("ld.global.b{bits} {name}, {place};\n");
+            stores += &format!("st.global.b{bits} {place}, {name};\n");
+        }
+    }
+    Case { statement: format!("{loads}{statement}\n{stores}"), ..*case }.module()
+}
+
 /// One statement, compiled in a shuffled order and as the formatter writes it.
 struct Comparison {
     case: Case,
     is_reordered: bool,
-    /// Whether the code differs from that of an empty kernel. If not, it proves little.
+    /// Whether the code differs from that without the statement. If not, it proves little.
     has_code: bool,
     is_same: bool,
 }
@@ -62,12 +79,12 @@ fn compare(subject: Subject, dice: &mut Rng) -> Option<Comparison> {
     for instance in instances {
         let case = shuffled(&instance, dice).case();
         let compile = |module: &[u8]| ptxas::compile(&case, module).ok();
-        let before = compile(case.module().as_bytes());
-        let after = compile(&formatted(&case.module()));
+        let module = observing(&case, &case.statement);
+        let (before, after) = (compile(module.as_bytes()), compile(&formatted(&module)));
         if before.is_none() && after.is_none() {
             continue;
         }
-        let empty = compile(Case { statement: String::new(), ..case }.module().as_bytes());
+        let empty = compile(observing(&case, "").as_bytes());
         let (is_reordered, is_same) = (case != instance.case(), before == after);
         let comparison = Comparison { case, is_reordered, has_code: before != empty, is_same };
         if comparison.has_code || !is_same || without_code.is_some() {
