@@ -18,6 +18,15 @@ python_tool() {
     PATH="$scratch/tools:$PATH"
 }
 
+# conda_program NAME VERSION: puts a program that needs other packages first on the PATH.
+conda_program() {
+    if [ ! -d "$tools/$1-$2/conda-meta" ]; then
+        command -v micromamba >/dev/null || fail "install micromamba, to fetch $1 with"
+        micromamba create --quiet --yes -c conda-forge -p "$tools/$1-$2" "$1=$2"
+    fi
+    PATH="$tools/$1-$2/bin:$PATH"
+}
+
 # conda_package NAME VERSION: installs one package from conda-forge in $tools/NAME-VERSION.
 conda_package() {
     [ -d "$tools/$1-$2/conda-meta" ] && return

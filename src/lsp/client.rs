@@ -12,6 +12,8 @@ pub struct Client {
     pub unit: Unit,
     pub shows_carriage_returns: bool,
     pub watches_files: bool,
+    /// Whether it wants only diagnostics and fixes, since another server does the rest.
+    pub lint_only: bool,
     pub markdown: bool,
     pub nested_symbols: bool,
 }
@@ -30,6 +32,7 @@ impl Client {
         Self {
             unit: unit.unwrap_or(Unit::Utf16),
             shows_carriage_returns: SHOWING_CARRIAGE_RETURNS.iter().any(|name| editor == name),
+            lint_only: params["initializationOptions"]["lintOnly"] == true,
             markdown: formats.is_some_and(|formats| formats.iter().any(|it| it == "markdown")),
             nested_symbols: document["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true,
             watches_files: capabilities["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"]

@@ -1,6 +1,6 @@
 //! What the server can do, and the function that answers each request.
 
-use gen_lsp_types::{self as lsp, LspRequestMethod as Method, Uri};
+use gen_lsp_types::{self as lsp, LspRequestMethod as Method, TextDocumentSyncKind, Uri};
 use lsp_server::{ErrorCode, ResponseError};
 use serde_json::{Value, json};
 
@@ -21,33 +21,35 @@ pub fn error(code: ErrorCode, message: impl ToString) -> ResponseError {
 
 /// The answer to `initialize`.
 pub fn introduction(client: Client) -> Value {
-    json!({
-        "serverInfo": { "name": "ptxfmt", "version": env!("CARGO_PKG_VERSION") },
-        "capabilities": {
-            "positionEncoding": client.position_encoding(),
-            "textDocumentSync": {
-                "openClose": true,
-                "change": lsp::TextDocumentSyncKind::Incremental,
-                "save": true,
+    let mut capabilities = json!({
+        "documentFormattingProvider": true,
+        "documentRangeFormattingProvider": true,
+        "hoverProvider": true,
+        "definitionProvider": true,
+        "referencesProvider": true,
+        "documentHighlightProvider": true,
+        "renameProvider": { "prepareProvider": true },
+        "documentSymbolProvider": true,
+        "foldingRangeProvider": true,
+        "completionProvider": { "triggerCharacters": [".", "%", "$"] },
+        "semanticTokensProvider": {
+            "legend": {
+                "tokenTypes": semantic_tokens::TYPES,
+                "tokenModifiers": semantic_tokens::MODIFIERS,
             },
-            "documentFormattingProvider": true,
-            "documentRangeFormattingProvider": true,
-            "codeActionProvider": { "codeActionKinds": [QUICK_FIX, FIX_ALL] },
-            "hoverProvider": true,
-            "definitionProvider": true,
-            "referencesProvider": true,
-            "documentHighlightProvider": true,
-            "renameProvider": { "prepareProvider": true },
-            "documentSymbolProvider": true,
-            "foldingRangeProvider": true,
-            "completionProvider": { "triggerCharacters": [".", "%", "$"] },
-            "semanticTokensProvider": {
-                "legend": { "tokenTypes": semantic_tokens::TYPES, "tokenModifiers": semantic_tokens::MODIFIERS },
-                "full": true,
-                "range": true,
-            },
+            "full": true,
+            "range": true,
         },
-    })
+    });
+    if client.lint_only {
+        capabilities = json!({});
+    }
+    capabilities["positionEncoding"] = client.position_encoding().into();
+    capabilities["textDocumentSync"] =
+        json!({ "openClose": true, "change": TextDocumentSyncKind::Incremental, "save": true });
+    capabilities["codeActionProvider"] = json!({ "codeActionKinds": [QUICK_FIX, FIX_ALL] });
+    let server = json!({ "name": "ptxfmt", "version": env!("CARGO_PKG_VERSION") });
+    json!({ "serverInfo": server, "capabilities": capabilities })
 }
 
 pub fn answer(workspace: &Workspace, method: &str, params: Value) -> Answer {

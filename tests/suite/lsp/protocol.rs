@@ -19,6 +19,13 @@ fn a_session_has_its_order() {
 }
 
 #[test]
+fn a_server_that_only_lints_claims_nothing_else() {
+    let editor = Editor::start(json!({ "initializationOptions": { "lintOnly": true } }), &[]);
+    let claimed: Vec<_> = editor.introduction["capabilities"].as_object().unwrap().keys().collect();
+    assert_eq!(claimed.iter().filter(|it| it.ends_with("Provider")).collect::<Vec<_>>(), [&"codeActionProvider"]);
+}
+
+#[test]
 fn it_ends_with_its_input_even_within_a_message() {
     let mut editor = Editor::new();
     editor.server.write(b"Content-Length: 99999999999999\r\n\r\n{");
