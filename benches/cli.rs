@@ -17,10 +17,6 @@ fn ptxfmt<'a>(flags: &str, path: &Path) -> Trial<'a> {
     Trial::new(env!("CARGO_BIN_EXE_ptxfmt"), flags, &[path])
 }
 
-fn ptxas<'a>(path: &Path) -> Trial<'a> {
-    Trial::new("ptxas", &format!("-c {} -o /dev/null", inputs::CHECK_ONLY), &[path])
-}
-
 fn write(folder: &Path, name: &str, text: impl AsRef<[u8]>) -> PathBuf {
     let path = folder.join(name);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -46,7 +42,7 @@ fn peers(folder: &Path) {
         let path = &write(folder, "a.ptx", inputs::formatted(&text));
         let [ours, ptxas, ptxlint] = race(
             rounds,
-            [ptxfmt("--check", path), ptxas(path), Trial::new("ptxlint", "", &[path])],
+            [ptxfmt("--check", path), Trial::ptxas(path), Trial::new("ptxlint", "", &[path])],
         );
         println!(
             "| {name} | {:.3} | {:.1} | {:.1}× | {:.1}× | {:.1}× | {:.0} |",
@@ -81,7 +77,8 @@ fn interfaces(folder: &Path) {
             "-" => Trial { stdin: Some(original), ..ptxfmt("", Path::new("-")) },
             _ => Trial { status, prepare: restore, ..ptxfmt(flags, path) },
         };
-        let [ours, ptxas] = race(5, [ours, Trial { status: ptxas_status, ..ptxas(original) }]);
+        let [ours, ptxas] =
+            race(5, [ours, Trial { status: ptxas_status, ..Trial::ptxas(original) }]);
         println!(
             "| `{}` | {input} | {:.1} | {:.0} | {:.1}× | {:.0} |",
             format!("ptxfmt {flags}").trim_end(),

@@ -44,7 +44,8 @@ impl Session {
     /// Where `needle` first ends after the middle of the text.
     fn after(&self, needle: &str) -> (usize, usize) {
         let middle = self.text.len() / 2;
-        let before = &self.text[..middle + self.text[middle..].find(needle).unwrap() + needle.len()];
+        let before =
+            &self.text[..middle + self.text[middle..].find(needle).unwrap() + needle.len()];
         (before.matches('\n').count(), before.len() - before.rfind('\n').unwrap() - 1)
     }
 

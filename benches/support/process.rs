@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use wait4::Wait4;
 
+use super::inputs::CHECK_ONLY;
 use super::timing::median;
 
 /// A child's peak memory starts at its parent's, so a fresh copy of the benchmark starts each one.
@@ -32,6 +33,11 @@ impl Trial<'_> {
         let flags = [program].into_iter().chain(flags.split_whitespace()).map(String::from);
         let words = flags.chain(paths.iter().map(|path| path.display().to_string())).collect();
         Self { words, status: 0, stdin: None, prepare: &|| () }
+    }
+
+    /// `ptxas`, which only checks the file.
+    pub fn ptxas(path: &Path) -> Self {
+        Self::new("ptxas", &format!("-c {CHECK_ONLY} -o /dev/null"), &[path])
     }
 
     fn run(&self) -> Cost {

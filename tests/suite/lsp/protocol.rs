@@ -22,7 +22,10 @@ fn a_session_has_its_order() {
 fn a_server_that_only_lints_claims_nothing_else() {
     let editor = Editor::start(json!({ "initializationOptions": { "lintOnly": true } }), &[]);
     let claimed: Vec<_> = editor.introduction["capabilities"].as_object().unwrap().keys().collect();
-    assert_eq!(claimed.iter().filter(|it| it.ends_with("Provider")).collect::<Vec<_>>(), [&"codeActionProvider"]);
+    assert_eq!(
+        claimed.iter().filter(|it| it.ends_with("Provider")).collect::<Vec<_>>(),
+        [&"codeActionProvider"]
+    );
 }
 
 #[test]
