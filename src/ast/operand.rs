@@ -69,6 +69,13 @@ pub struct Node {
     pub data: u32,
 }
 
+impl Node {
+#[inline]
+pub fn is_plain_name(&self) -> bool {
+self.kind == OperandKind::Name && self.marks.is_empty()
+}
+}
+
 /// An operand, or a part of one.
 #[derive(Clone, Copy)]
 pub struct Operand<'a> {
@@ -169,10 +176,16 @@ impl<'a> Operand<'a> {
 
     #[inline]
     pub(crate) fn is_plain_name(self) -> bool {
-        self.kind() == OperandKind::Name && self.node().marks.is_empty()
+        self.node().is_plain_name()
     }
 
-    /// Itself and everything inside it.
+    /// The index of the node after its last part.
+#[inline]
+pub(crate) fn end(self) -> u32 {
+self.parts().end
+}
+
+/// Itself and everything inside it.
     #[inline]
     pub(crate) fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index..self.parts().end).map(move |index| Self { index, ..self })

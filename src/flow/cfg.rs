@@ -29,8 +29,8 @@ pub struct Cfg {
     starts: Vec<u32>,
     /// For each statement.
     blocks: Vec<u32>,
-    successors: Lists<BlockId>,
-    predecessors: Lists<BlockId>,
+    pub(super) successors: Lists<BlockId>,
+    pub(super) predecessors: Lists<BlockId>,
     order: Vec<BlockId>,
     ranks: Vec<u32>,
     /// The blocks as the search first met them, each with the block that led to it.
@@ -67,7 +67,7 @@ impl Cfg {
         edges.extend(falling.map(|from| (from, BlockId(from + 1))));
         let successors = Lists::grouped(length, &edges);
 
-        let (order, search_tree) = search(length, &successors);
+        let (order, search_tree) = search(Self::ENTRY, length, &successors);
         let mut ranks = vec![UNREACHED; length];
         (0..).zip(&order).for_each(|(rank, block)| ranks[block.index()] = rank);
         edges.clear();
@@ -128,6 +128,17 @@ impl Cfg {
     #[inline]
     pub fn is_reachable(&self, block: BlockId) -> bool {
         self.rank(block) != UNREACHED
+    }
+
+    /// For each block, whether it is one of `ends` or a path leads from it to one.
+    pub fn leading_to(&self, mut ends: Vec<BlockId>) -> Vec<bool> {
+        let mut leads = vec![false; self.block_count()];
+        while let Some(block) = ends.pop() {
+            if !std::mem::replace(&mut leads[block.index()], true) {
+                ends.extend(self.predecessors(block));
+            }
+        }
+        leads
     }
 }
 
@@ -197,11 +208,15 @@ fn never_returns(callee: Declaration) -> bool {
 }
 
 /// A depth-first search. Taking a jump before the next block keeps the order close to the text's.
-fn search(length: usize, successors: &Lists<BlockId>) -> (Vec<BlockId>, Vec<(BlockId, BlockId)>) {
+pub(super) fn search(
+    start: BlockId,
+    length: usize,
+    successors: &Lists<BlockId>,
+) -> (Vec<BlockId>, Vec<(BlockId, BlockId)>) {
     let (mut order, mut tree) = (Vec::with_capacity(length), Vec::with_capacity(length));
     let mut seen = vec![false; length];
-    let mut stack = vec![(Cfg::ENTRY, successors.get(0).iter())];
-    tree.push((Cfg::ENTRY, Cfg::ENTRY));
+    let mut stack = vec![(start, successors.get(start.index()).iter())];
+    tree.push((start, start));
     while let Some((block, rest)) = stack.last_mut() {
         if let Some(&next) = rest.find(|next| !seen[next.index()]) {
             seen[next.index()] = true;

@@ -1,6 +1,7 @@
 //! The dominator tree, by Lengauer and Tarjan's algorithm.
 
-use super::cfg::{BlockId, Cfg};
+use super::cfg::{BlockId, Cfg, search};
+use super::lists::Lists;
 
 const NONE: u32 = u32::MAX;
 
@@ -18,9 +19,17 @@ pub struct Dominators {
 
 impl Dominators {
     pub(super) fn of(cfg: &Cfg) -> Self {
-        let tree = &cfg.search_tree;
-        let mut places = vec![Place { number: NONE, ..Place::default() }; cfg.block_count()];
-        for (&(block, _), parent) in tree.iter().zip(immediate_dominators(cfg)) {
+        Self::in_tree(cfg.block_count(), &cfg.search_tree, &cfg.predecessors)
+    }
+
+    pub(super) fn backwards(cfg: &Cfg) -> Self {
+        let (_, tree) = search(cfg.exit(), cfg.block_count(), &cfg.predecessors);
+        Self::in_tree(cfg.block_count(), &tree, &cfg.successors)
+    }
+
+    fn in_tree(count: usize, tree: &[(BlockId, BlockId)], sources: &Lists<BlockId>) -> Self {
+        let mut places = vec![Place { number: NONE, ..Place::default() }; count];
+        for (&(block, _), parent) in tree.iter().zip(immediate_dominators(count, tree, sources)) {
             places[block.index()] = Place { parent: tree[parent as usize].0, number: 0, size: 1 };
         }
         // A block first takes its distance from its parent, and then its number.
@@ -33,6 +42,11 @@ impl Dominators {
             places[block.index()].number += places[places[block.index()].parent.index()].number;
         }
         Self { places }
+    }
+
+    /// Whether any path leads to `block`.
+    pub fn contains(&self, block: BlockId) -> bool {
+        self.places[block.index()].size > 0
     }
 
     /// The nearest other block on every path to `block`. For the entry, it is the entry.
@@ -69,9 +83,12 @@ struct Vertex {
     next: u32,
 }
 
-fn immediate_dominators(cfg: &Cfg) -> impl Iterator<Item = u32> {
-    let tree = &cfg.search_tree;
-    let mut numbers = vec![0u32; cfg.block_count()];
+fn immediate_dominators(
+    count: usize,
+    tree: &[(BlockId, BlockId)],
+    sources: &Lists<BlockId>,
+) -> impl Iterator<Item = u32> {
+    let mut numbers = vec![NONE; count];
     (0..).zip(tree).for_each(|(number, (block, _))| numbers[block.index()] = number);
     let fresh =
         |it| Vertex { semi: it, ancestor: NONE, best: it, dominator: 0, bucket: NONE, next: NONE };
@@ -80,7 +97,7 @@ fn immediate_dominators(cfg: &Cfg) -> impl Iterator<Item = u32> {
     for (at, &(block, parent)) in tree.iter().enumerate().skip(1).rev() {
         let parent = numbers[parent.index()];
         let mut semi = parent;
-        for from in cfg.predecessors(block) {
+        for from in sources.get(block.index()).iter().filter(|it| numbers[it.index()] != NONE) {
             let best = least_on_path(&mut vertices, numbers[from.index()], &mut path);
             semi = semi.min(vertices[best as usize].semi);
         }

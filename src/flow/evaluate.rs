@@ -34,7 +34,19 @@ impl<'a> Flow<'a> {
             values: RefCell::default(),
         });
         Evaluator { flow: self, memo }.operand(operand, 0)
-    }
+}
+
+/// The kind of address that the name of a variable in memory stands for.
+pub(super) fn pointer_to(&self, declaration: Declaration) -> Option<Pointer> {
+let is_kernel = self.function.kind == FunctionKind::Kernel;
+Some(match (declaration.variable()?.specifiers.space, declaration) {
+(StateSpace::Reg, _) => return None,
+(StateSpace::Param, Declaration::Parameter(_)) if is_kernel => Pointer::In(StateSpace::Param),
+// Taking the address of a device function's parameter moves it to local memory.
+(StateSpace::Param, _) => Pointer::Unknown,
+(space, _) => Pointer::In(space),
+})
+}
 }
 
 /// The state space that a modifier names.
@@ -92,21 +104,11 @@ impl<'a> Evaluator<'_, 'a> {
             let index_is_natural = special.vector || special.name == "%laneid";
             return (!special.volatile).then(|| Value { index_is_natural, ..Value::opaque(name) });
         }
-        let is_kernel = self.flow.function.kind == FunctionKind::Kernel;
-        let pointer = match (declaration.variable()?.specifiers.space, declaration) {
-            (StateSpace::Reg, Declaration::Parameter(_))
-                if version == Version::INITIAL && operand.selector().is_none() =>
-            {
-                return Some(Value { base: Base::Argument(id, 0), ..Value::number(0) });
-            }
-            (StateSpace::Reg, _) => return None,
-            (StateSpace::Param, Declaration::Parameter(_)) if is_kernel => {
-                Pointer::In(StateSpace::Param)
-            }
-            // Taking the address of a device function's parameter moves it to local memory.
-            (StateSpace::Param, _) => Pointer::Unknown,
-            (space, _) => Pointer::In(space),
-        };
+        if matches!(declaration, Declaration::Parameter(_)) && version == Version::INITIAL {
+let value = Value { base: Base::Argument(id, 0), ..Value::number(0) };
+return operand.selector().is_none().then_some(value);
+}
+let pointer = self.flow.pointer_to(declaration)?;
         Some(Value { base: Base::Variable(id), pointer, ..Value::number(0) })
     }
 
@@ -139,8 +141,7 @@ impl<'a> Evaluator<'_, 'a> {
         operands.next().filter(|it| it.index == write.operand.index && it.is_plain_name())?;
         let mut next = || operands.next().map(|it| self.operand(it, depth));
         let value = match instruction.op()? {
-            Op::Cvta(it) => converted(next()?, Pointer::Generic(state_space(it.space)), opaque),
-            Op::CvtaTo(it) => converted(next()?, Pointer::In(state_space(it.space)), opaque),
+            op @ (Op::Cvta(_) | Op::CvtaTo(_)) => converted(next()?, Pointer::converted_by(op)?.1, opaque),
             Op::Mapa(_) => next()?,
             Op::Ld(it) if it.space.map(state_space) == Some(StateSpace::Param) => {
                 self.argument(next()?, it.ty.bits())?

@@ -3,17 +3,26 @@
 //! Each analysis is built when a rule first asks for it. Where one would take more than near-linear
 //! time, it answers that it does not know.
 
+mod access;
 mod arithmetic;
 mod cfg;
 mod dataflow;
+mod divergence;
 mod dominators;
 mod evaluate;
 mod lists;
 mod liveness;
+mod meeting;
 mod mentions;
 mod phis;
 mod sample;
+mod spread;
 mod ssa;
+mod survey;
+mod thread_set;
+mod threads;
+mod undefined;
+mod uniformity;
 mod value;
 
 use std::cell::OnceCell;
@@ -21,22 +30,34 @@ use std::cell::OnceCell;
 use crate::ast::{Body, Function, Instruction, Module};
 use crate::sema::Names;
 use crate::sema::operands::Typing;
+pub use access::Access;
 pub use cfg::{BlockId, Cfg};
+pub use divergence::Split;
 pub use dominators::Dominators;
 pub use evaluate::state_space;
+pub use meeting::Meeting;
 pub use mentions::Mention;
 pub use sample::{Sample, Sampler};
+pub use spread::Spread;
 pub use ssa::{Origin, Ssa, Version};
+pub use survey::Doubts;
+pub use thread_set::{BlockShape, ThreadSet, WARP};
+pub use threads::{Certainty, Choice};
+pub use uniformity::Uniformity;
 pub use value::{Base, Pointer, Value};
 
 /// The analyses of one function that have been built so far.
 #[derive(Default)]
 pub struct Analyses {
-    cfg: OnceCell<Cfg>,
+    doubts: OnceCell<Doubts>,
+cfg: OnceCell<Cfg>,
     dominators: OnceCell<Dominators>,
+    postdominators: OnceCell<Dominators>,
     mentions: OnceCell<lists::Lists<(u32, u32)>>,
     ssa: OnceCell<Ssa>,
     values: OnceCell<evaluate::Memo>,
+    threads: OnceCell<threads::Threads>,
+    splits: OnceCell<Vec<Split>>,
 }
 
 /// A function whose instructions are all valid, and the way to its analyses.
@@ -61,6 +82,11 @@ impl<'a> Flow<'a> {
         self.analyses.dominators.get_or_init(|| Dominators::of(self.cfg()))
     }
 
+    /// The dominators on the paths that lead backwards from the exit.
+    pub fn postdominators(&self) -> &'a Dominators {
+        self.analyses.postdominators.get_or_init(|| Dominators::backwards(self.cfg()))
+    }
+
     #[inline]
     pub fn ssa(&self) -> &'a Ssa {
         self.analyses.ssa.get_or_init(|| Ssa::of(self))
@@ -73,6 +99,12 @@ impl<'a> Flow<'a> {
     ) -> impl DoubleEndedIterator<Item = Instruction<'a>> + use<'a> {
         let body = self.body;
         self.cfg().statements(block).filter_map(|index| body.instruction(index))
+    }
+
+    /// In the order of the text.
+    pub fn reachable_instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        let cfg = self.cfg();
+        self.body.instructions().filter(|&it| cfg.is_reachable(cfg.block_of(it)))
     }
 
     /// The branch, return or exit that ends a block, or whatever else comes last.

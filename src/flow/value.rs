@@ -1,6 +1,7 @@
 //! What is known of an integer or an address: a base, plus a constant, plus an unknown part.
 
-use crate::isa::StateSpace;
+use super::state_space;
+use crate::isa::{Op, StateSpace};
 use crate::sema::EntityId;
 
 /// What a value is counted from.
@@ -15,7 +16,7 @@ pub enum Base {
 }
 
 /// How a value may be used as an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pointer {
     /// It may be no address at all.
     Unknown,
@@ -31,6 +32,32 @@ impl Pointer {
         match self {
             Self::Unknown => None,
             Self::In(space) | Self::Generic(space) => Some(space),
+        }
+    }
+
+    /// For `cvta`, the space that its operand should be in, and what it gives.
+pub fn converted_by(op: &Op) -> Option<(Option<StateSpace>, Self)> {
+match op {
+Op::Cvta(it) => Some((Some(state_space(it.space)), Self::Generic(state_space(it.space)))),
+Op::CvtaTo(it) => Some((None, Self::In(state_space(it.space)))),
+_ => None,
+}
+}
+
+/// Whether such a conversion makes sense of it.
+#[inline]
+pub fn converts(self, wanted: Option<StateSpace>, result: Self) -> bool {
+self == Self::Unknown || (self.suits(wanted) && self.space() == result.space())
+}
+
+/// Whether it may stand where an address in `space`, or else a generic one, is wanted.
+    #[inline]
+    pub fn suits(self, space: Option<StateSpace>) -> bool {
+        match (self, space) {
+            (Self::Unknown, _) | (Self::Generic(_), None) => true,
+            (Self::In(own), Some(space)) => own == space,
+            (Self::In(other), None) => other == StateSpace::Global,
+            (Self::Generic(own), Some(space)) => own == space && own == StateSpace::Global,
         }
     }
 }

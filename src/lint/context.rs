@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use crate::ast::{Body, Function, FunctionKind, ItemKind, Module};
-use crate::flow::{Analyses, Flow};
+use crate::flow::{Analyses, Doubts, Flow};
 use crate::lexer::words;
 use crate::sema::operands::Typing;
 use crate::sema::{Globals, Header, Names};
@@ -86,7 +86,12 @@ impl<'m> FunctionContext<'m> {
         Some(Flow { module: outer.module, function, body, names, typing, analyses })
     }
 
-    fn is_valid(&self) -> bool {
+    /// The flow, unless a quick survey has cleared the function of all these kinds of fault.
+pub fn flow_if(&self, doubts: Doubts) -> Option<Flow<'_>> {
+self.flow().filter(|flow| flow.doubts().intersects(doubts))
+}
+
+fn is_valid(&self) -> bool {
         self.typing.mismatches.is_empty()
             && self.names.undeclared.is_empty()
             && self.names.duplicates.is_empty()

@@ -58,6 +58,19 @@ impl<'m> Declaration<'m> {
         }
     }
 
+    /// The bytes in a variable, unless the launch or another module decides that.
+    pub fn known_size(self) -> Option<u64> {
+        let variable = self.variable()?;
+        variable.size().filter(|_| self.is_definition() || variable.dimensions.is_empty())
+    }
+
+    /// The alignment that a variable can count on.
+    pub fn known_alignment(self) -> u64 {
+        let declared = self.variable().map_or(1, |it| it.alignment().max(it.element_size()));
+        // Compilers declare dynamic shared memory with 16, and rely on its being at the very start.
+        if declared >= 16 && !self.is_definition() { u64::MAX } else { declared }
+    }
+
     /// Whether it is more than a promise that the name is defined elsewhere.
     pub fn is_definition(self) -> bool {
         match self {
@@ -122,8 +135,14 @@ impl<'m> Names<'m> {
         Some(self.bindings[operand.index as usize]).filter(|&id| id != EntityId::NONE)
     }
 
-    #[inline]
-    pub fn entity(&self, operand: Operand) -> Option<&Entity<'m>> {
+    /// For each node. Where it names nothing, the index is past the end of the entities.
+#[inline]
+pub fn bindings(&self) -> &[EntityId] {
+&self.bindings
+}
+
+#[inline]
+pub fn entity(&self, operand: Operand) -> Option<&Entity<'m>> {
         self.entities.get(self.bindings[operand.index as usize].index())
     }
 

@@ -1,3 +1,14 @@
-//! Rules on what threads have to do together.
+//! Rules on the instructions that threads have to run together.
 
-pub const RULES: &[&crate::lint::Rule] = &[];
+mod divergent_aligned;
+mod divergent_barrier;
+mod divergent_member_mask;
+mod member_mask;
+mod splits;
+
+pub const RULES: &[&crate::lint::Rule] = &[
+    &divergent_barrier::RULE,
+    &divergent_aligned::RULE,
+    &member_mask::RULE,
+    &divergent_member_mask::RULE,
+];

@@ -1,0 +1,112 @@
+use crate::ast::{Instruction, Operand, OperandKind};
+use crate::flow::{Doubts, Flow, Mention};
+use crate::isa::{Effects, Op, StateSpace};
+use crate::lint::rules::prelude::*;
+
+pub const RULE: Rule = Rule {
+    name: "unwritten-register",
+    group: Group::Correctness,
+    summary: "A register that no path has written reaches an address, a store or a branch.",
+    explanation: "\
+A register holds nothing until an instruction writes it, and `ptxas` may give it any value or \
+drop the code that depends on it. The usual causes are a slip in the name, an accumulator that is \
+never set to zero, and a write in the other arm of a branch.
+
+Compilers copy, pack and pass on unwritten registers harmlessly, so those uses are not reported. \
+Nor is a register that at least one path writes.",
+    bad: "ld.global.u32 %r1, [0x1000];\nadd.u32 %r3, %r2, 1;\nst.global.u32 [0x1000], %r3;\n",
+    good: "ld.global.u32 %r1, [0x1000];\nadd.u32 %r3, %r1, 1;\nst.global.u32 [0x1000], %r3;\n",
+    checks: &[Check::Function(check)],
+};
+
+fn check(context: &FunctionContext, report: &mut Report) {
+    let Some(flow) = context.flow_if(Doubts::UNWRITTEN) else { return };
+    let mut undefined = flow.undefined();
+    let mut is_reported = vec![false; context.names.entities.len()];
+    for instruction in flow.reachable_instructions() {
+        // One slip may leave a whole fragment unwritten.
+        let mut is_first = true;
+        for read in flow.mentions_in(instruction).filter(Mention::reads) {
+            if !undefined.spoils(read) {
+                continue;
+            }
+            let Some(outcome) = outcome(&flow, read) else { continue };
+            for cause in undefined.causes(read) {
+                let is_new = !std::mem::replace(&mut is_reported[cause.entity.index()], true);
+                if is_new && std::mem::take(&mut is_first) {
+                    describe(context, &flow, cause, (read, outcome), report);
+                }
+            }
+        }
+    }
+}
+
+/// What the value does there, if that matters.
+fn outcome(flow: &Flow, read: Mention) -> Option<&'static str> {
+    const ACTING: Effects = Effects::STORE
+        .union(Effects::ATOMIC)
+        .union(Effects::ASYNC)
+        .union(Effects::VOLATILE)
+        .union(Effects::BARRIER)
+        .union(Effects::FENCE)
+        .union(Effects::BRANCH)
+        .union(Effects::RETURN)
+        .union(Effects::EXIT);
+    let (instruction, effects) = (read.instruction, read.instruction.effects());
+    let whole = instruction.operands().take_while(|it| it.index <= read.operand.index).last();
+    let Some(whole) = whole else {
+        let matters = effects.intersects(ACTING | Effects::LOAD | Effects::CALL);
+        return matters.then_some("it decides whether this runs");
+    };
+    match whole.kind() {
+        // Some coordinates of a texture only fill up their vector.
+        OperandKind::Address | OperandKind::Index => whole
+            .parts()
+            .any(|it| it.index == read.operand.index)
+            .then_some("it is used as an address here"),
+        _ if read.writes() || !effects.intersects(ACTING) => None,
+        _ if is_padding(instruction, whole, read.operand) || is_passed_on(flow, instruction) => {
+            None
+        }
+        _ if effects.intersects(Effects::STORE | Effects::ATOMIC) => Some("it reaches memory here"),
+        _ => Some("it is used here"),
+    }
+}
+
+/// Whether it is the fourth element of a stored vector of three.
+fn is_padding(instruction: Instruction, vector: Operand, element: Operand) -> bool {
+    matches!(instruction.op(), Some(Op::St(_)))
+        && vector.parts().count() == 4
+        && vector.parts().last().is_some_and(|it| it.index == element.index)
+}
+
+/// Whether it stores an argument, a result, or a variable on the stack.
+fn is_passed_on(flow: &Flow, instruction: Instruction) -> bool {
+    flow.accesses_in(instruction).any(|access| {
+        let space = access.demand.space.or_else(|| flow.value(access.address).pointer.space());
+        matches!(space, Some(StateSpace::Param | StateSpace::Local))
+    })
+}
+
+#[cold]
+fn describe(
+    context: &FunctionContext,
+    flow: &Flow,
+    cause: Mention,
+    (read, outcome): (Mention, &str),
+    report: &mut Report,
+) {
+    let (span, name) = (cause.operand.span(), context.code(cause.operand.span()));
+    let write = flow.mentions_of(cause.entity).find(Mention::writes);
+    let finding = match write {
+        Some(_) => report.warning(span, format!("{name} is read before anything has written it")),
+        None => report.warning(span, format!("{name} is read, but nothing ever writes it")),
+    };
+    if read.instruction.index != cause.instruction.index {
+        finding.label(read.operand.span(), outcome);
+    }
+    if let Some(write) = write.filter(|it| it.instruction.index != cause.instruction.index) {
+        finding.label(write.operand.span(), "this write does not come first on any path");
+    }
+    finding.help(format!("give {name} a value first, or read the register that was meant"));
+}
