@@ -26,6 +26,8 @@ pub struct Split {
     /// Those that come and those that do not, if that is known.
     pub threads: Option<Box<(ThreadSet, ThreadSet)>>,
     pub is_within_warp: bool,
+    /// Whether the others go on to some meeting, so that they cannot just exit in time.
+    pub others_wait: bool,
 }
 
 struct Search<'f, 'a> {
@@ -36,6 +38,7 @@ struct Search<'f, 'a> {
     arms: Vec<[u32; 2]>,
     /// Likewise, for the arms in which it leads to work that the other arm does too.
     rejoins: Vec<[u32; 2]>,
+    leads_to_meeting: Vec<bool>,
     is_split: Vec<bool>,
     steps: usize,
     splits: Vec<Split>,
@@ -51,25 +54,31 @@ impl<'a> Flow<'a> {
             if meetings.is_empty() {
                 return Vec::new();
             }
-            let leads_to_meeting =
-                cfg.leading_to(meetings.iter().map(|it| BlockId(it.0)).collect());
+
             let mut search = Search {
                 flow: self,
                 meetings: Lists::grouped(cfg.block_count(), &meetings),
                 arms: vec![[0; 2]; cfg.block_count()],
                 rejoins: vec![[0; 2]; cfg.block_count()],
+                leads_to_meeting: cfg.leading_to(meetings.iter().map(|it| BlockId(it.0)).collect()),
                 is_split: vec![false; self.body.statements.len()],
                 steps: FEWEST_STEPS + STEPS_PER_BLOCK * cfg.block_count(),
                 splits: Vec::new(),
             };
-            for &block in cfg.order().iter().filter(|it| leads_to_meeting[it.index()]) {
-                search.branch(block);
-            }
+            cfg.order().iter().for_each(|&block| _ = search.branch(block));
             meetings.iter().for_each(|it| _ = search.guard(it.1));
             search.splits.sort_by_key(|it| it.at);
             search.splits
         })
     }
+}
+
+/// Where the threads go that miss a meeting.
+#[derive(Clone, Copy)]
+struct Others<'m> {
+    /// Those before the arms join.
+    meetings: &'m [u32],
+    wait: bool,
 }
 
 /// The threads at a fork, as it parts them.
@@ -119,7 +128,9 @@ impl<'a> Search<'_, 'a> {
         if rest.filter_map(|it| flow.body.instruction(it)).any(|it| is_work(&it))
             || cfg.successors(block).iter().any(|&it| !flow.is_idle(it))
         {
-            self.add(statement, &fork, true, &[]);
+            let wait = self.meetings.get(block.index()).last() != Some(&statement)
+                || self.any_meets(cfg.successors(block));
+            self.add(statement, &fork, true, Others { meetings: &[], wait });
         }
         Some(())
     }
@@ -128,7 +139,10 @@ impl<'a> Search<'_, 'a> {
         let (flow, postdominators) = (self.flow, self.flow.postdominators());
         let successors = flow.cfg().successors(block);
         let (&first, rest) = successors.split_first()?;
-        if rest.is_empty() || successors.iter().any(|&it| flow.is_idle(it)) {
+        if rest.is_empty()
+            || !self.leads_to_meeting[block.index()]
+            || successors.iter().any(|&it| flow.is_idle(it))
+        {
             return None;
         }
         let fork = self.fork(flow.last_instruction(block)?)?;
@@ -136,7 +150,8 @@ impl<'a> Search<'_, 'a> {
             .iter()
             .all(|&it| postdominators.contains(it))
             .then(|| postdominators.parent(block));
-        let arms = [self.arm(block, 0, &[first], join)?, self.arm(block, 1, rest, join)?];
+        let starts = [&[first], rest];
+        let arms = [self.arm(block, 0, starts[0], join)?, self.arm(block, 1, starts[1], join)?];
         let all_rejoin = join.is_some_and(|it| !flow.is_idle(it));
         let meetings = [0, 1].map(|side| {
             let own = arms[side]
@@ -155,18 +170,23 @@ impl<'a> Search<'_, 'a> {
         };
         let is_exact = arms.iter().flatten().all(is_known);
         for side in [0, 1] {
-            let rivals = &meetings[1 - side];
-            let is_certain = all_rejoin || !rivals.is_empty();
+            let others =
+                Others { meetings: &meetings[1 - side], wait: self.any_meets(starts[1 - side]) };
+            let is_certain = all_rejoin || !others.meetings.is_empty();
             if !is_certain {
                 self.mark_rejoining(block, side, &arms[1 - side]);
             }
             for &at in &meetings[side] {
                 if is_certain || self.rejoins[flow.cfg().block_at(at).index()][side] == block.0 {
-                    self.add(at, &fork, is_exact, rivals);
+                    self.add(at, &fork, is_exact, others);
                 }
             }
         }
         Some(())
+    }
+
+    fn any_meets(&self, blocks: &[BlockId]) -> bool {
+        blocks.iter().any(|it| self.leads_to_meeting[it.index()])
     }
 
     /// The blocks on the way from `starts` to `join`, or round a loop to `fork`.
@@ -208,7 +228,7 @@ impl<'a> Search<'_, 'a> {
     }
 
     /// `is_exact` says that every condition between the fork and the meeting is known.
-    fn add(&mut self, at: u32, fork: &Fork, is_exact: bool, rivals: &[u32]) -> Option<()> {
+    fn add(&mut self, at: u32, fork: &Fork, is_exact: bool, others: Others) -> Option<()> {
         let flow = self.flow;
         let instruction =
             flow.body.instruction(at as usize).filter(|_| !self.is_split[at as usize])?;
@@ -226,7 +246,7 @@ impl<'a> Search<'_, 'a> {
             (None, _) => group == Meeting::Block.group(),
         };
         parts(meeting.group()).then_some(())?;
-        let mut rivals = rivals.iter().copied().take(MOST_RIVALS).filter(|&it| it != at);
+        let mut rivals = others.meetings.iter().copied().take(MOST_RIVALS).filter(|&it| it != at);
         let is_twin = |it: &u32| {
             flow.body.instruction(*it as usize).and_then(Instruction::op) == instruction.op()
         };
@@ -238,6 +258,7 @@ impl<'a> Search<'_, 'a> {
             rival: rivals.clone().find(is_twin).or_else(|| rivals.next()),
             threads: absent.map(|absent| Box::new((present, absent))),
             is_within_warp: parts(WARP),
+            others_wait: others.wait,
         });
         Some(())
     }

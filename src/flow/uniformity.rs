@@ -12,7 +12,7 @@ use super::thread_set::{BlockShape, WARP};
 use super::{Base, BlockId, Flow, Mention, Origin, Version};
 use crate::ast::{Instruction, Operand, OperandKind};
 use crate::isa::schema::SpecialRegister;
-use crate::isa::{Op, StateSpace};
+use crate::isa::{Effects, Op, StateSpace};
 use crate::sema::Declaration;
 
 /// How many values may be worked out in one function, over all its threads.
@@ -235,7 +235,20 @@ impl Uniformity {
             (Some(arithmetic), _) if is_whole => {
                 let is_round =
                     inputs.iter().any(|it| flow.value(it.0).zeros() >= WARP.ilog2() as u8);
-                self.arithmetic(arithmetic, [a, b, c], is_round)
+                let mut result = self.arithmetic(arithmetic, [a, b, c], is_round);
+                // Two positions that are worked out from one index may move together.
+                let is_position = |(operand, it): &(Operand<'a>, Variation)| {
+                    let is_loaded = flow
+                        .writer(*operand)
+                        .is_some_and(|it| it.effects().contains(Effects::LOAD));
+                    it.spread.differs_in_warp() && !it.is_known() && !is_loaded
+                };
+                if matches!(arithmetic.operator, Operator::Compare(_) | Operator::Subtract)
+                    && inputs.iter().all(is_position)
+                {
+                    result.spread = Spread::UNKNOWN;
+                }
+                result
             }
             _ if matches!(decoded.op, Op::Cvta(_) | Op::CvtaTo(_)) => a.clone(),
             (_, Mixing::Broadcast) if b.spread > Spread::WARPS || c.constant() != Some(31) => {

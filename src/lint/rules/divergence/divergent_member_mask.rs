@@ -1,18 +1,19 @@
-use super::member_mask::is_alone;
-use super::splits::{distinct, report_split};
+use super::member_mask::{is_alone, missed, report_missed};
+use super::splits::distinct;
 use crate::ast::Instruction;
-use crate::flow::Split;
+use crate::flow::{Flow, Split};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
     name: "divergent-member-mask",
     group: Group::Suspicious,
-    summary: "A full member mask under a condition that may differ within a warp.",
+    summary: "A member mask that names lanes which may go another way.",
     explanation: "\
-A mask of `0xffffffff` makes the instruction wait for every lane of the warp that has not exited. \
-This one is under a condition that depends on the lane and on something unknown, such as the size \
-of the input, so it works only for the inputs on which the warp happens to agree. Take the mask \
-from `vote.sync.ballot` on the condition, before the branch.",
+An instruction with a member mask waits for every lane in the mask that has not exited. Here a \
+condition sends some of those lanes elsewhere. Either it depends on something unknown, such as the \
+size of the input, and the code works only if the warp happens to agree. Or the lanes go on to other \
+work, and the instruction stalls until they exit and gets no values from them. Take the mask from \
+`vote.sync.ballot` on the condition, before the branch.",
     bad: "\
 mov.u32 %r1, %tid.x;
 ld.shared.u32 %r2, [%r1];
@@ -33,19 +34,15 @@ st.shared.u32 [%r1], %r2;
 
 fn check(context: &FunctionContext, report: &mut Report) {
     let Some(flow) = context.flow() else { return };
-    let is_wrong = |split: &Split, instruction| {
-        let mask = || flow.variation(Instruction::operands(instruction).last()?).constant();
-        split.threads.is_none()
-            && is_alone(&flow, split)
-            && mask().is_some_and(|it| it as u32 == u32::MAX)
-    };
-    for found in distinct(flow, is_wrong) {
-        report_split(
-            context,
-            found,
-            "waits for the whole warp, but some lanes may go another way",
-            report,
-        )
-        .help("take the mask from `vote.sync.ballot` on the condition, before the lanes part");
+    for found in distinct(flow, |split, instruction| is_doubtful(&flow, split, instruction)) {
+        report_missed(context, &flow, found, report);
+    }
+}
+
+fn is_doubtful<'a>(flow: &Flow<'a>, split: &Split, instruction: Instruction<'a>) -> bool {
+    let mask = || flow.variation(instruction.operands().last()?).constant();
+    match split.threads {
+        Some(_) => !split.others_wait && missed(flow, split, instruction).is_some(),
+        None => is_alone(flow, split) && mask().is_some_and(|it| it as u32 == u32::MAX),
     }
 }

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     explanation: "\
 The last operand of `shfl.sync`, `vote.sync`, `match`, `redux`, `elect` and `bar.warp.sync` says \
 which lanes of the warp take part. A lane that runs the instruction has to be in it. Each lane in \
-it has to run the same kind of instruction, or exit; otherwise the warp hangs or gets garbage.
+it has to run the same kind of instruction, or exit; if it waits somewhere else, the warp hangs.
 
 The mask and the conditions are worked out for each thread. Unless `.reqntid` or `.maxntid` says \
 otherwise, a block is taken to have whole warps along `x`.",
@@ -30,19 +30,42 @@ fn check(context: &FunctionContext, report: &mut Report) {
     if context.function.kind == FunctionKind::Kernel {
         check_left_out(context, &flow, report);
     }
-    let missed = |split: &Split, instruction| {
-        let (present, absent) = split.threads.as_deref().filter(|_| is_alone(&flow, split))?;
-        let mask = flow.variation(Instruction::operands(instruction).last()?);
-        let lanes = |thread| Some(mask.value_in(thread)? as u32 & absent.0[thread / WARP]);
-        let thread = present.iter().find(|&it| lanes(it).is_some_and(|it| it != 0))?;
-        Some((lanes(thread)?, present.0[thread / WARP]))
-    };
-    for found in distinct(flow, |split, it| missed(split, it).is_some()) {
-        let Some((absent, present)) = missed(found.0, found.1) else { continue };
-        let predicate = format!("waits for {}, which cannot come to it", lanes(absent));
-        report_split(context, found, &predicate, report)
-            .help(format!("use the mask `{present:#010x}`, or move it to where every lane passes"));
+    for found in distinct(flow, |split, it| split.others_wait && missed(&flow, split, it).is_some())
+    {
+        report_missed(context, &flow, found, report);
     }
+}
+
+/// Those of the lanes in the mask that do not come, and the lanes that do, in the first such warp.
+pub(super) fn missed<'a>(
+    flow: &Flow<'a>,
+    split: &Split,
+    instruction: Instruction<'a>,
+) -> Option<(u32, u32)> {
+    let (present, absent) = split.threads.as_deref().filter(|_| is_alone(flow, split))?;
+    let mask = flow.variation(instruction.operands().last()?);
+    let lanes = |thread| Some(mask.value_in(thread)? as u32 & absent.0[thread / WARP]);
+    let thread = present.iter().find(|&it| lanes(it).is_some_and(|it| it != 0))?;
+    Some((lanes(thread)?, present.0[thread / WARP]))
+}
+
+pub(super) fn report_missed<'a>(
+    context: &FunctionContext,
+    flow: &Flow<'a>,
+    found: (&Split, Instruction<'a>),
+    report: &mut Report,
+) {
+    let (predicate, help) = match missed(flow, found.0, found.1) {
+        Some((absent, present)) => (
+            format!("waits for {}, which cannot come to it", lanes(absent)),
+            format!("use the mask `{present:#010x}`, or move it to where every lane passes"),
+        ),
+        None => (
+            "waits for the whole warp, but some lanes may go another way".into(),
+            "take the mask from `vote.sync.ballot` on the condition, before the lanes part".into(),
+        ),
+    };
+    report_split(context, found, &predicate, report).help(help);
 }
 
 fn check_left_out(context: &FunctionContext, flow: &Flow, report: &mut Report) {

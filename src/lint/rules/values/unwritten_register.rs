@@ -14,8 +14,8 @@ never set to zero, and a write in the other arm of a branch.
 
 Compilers copy, pack and pass on unwritten registers harmlessly, so those uses are not reported. \
 Nor is a register that at least one path writes.",
-    bad: "ld.global.u32 %r1, [0x1000];\nadd.u32 %r3, %r2, 1;\nst.global.u32 [0x1000], %r3;\n",
-    good: "ld.global.u32 %r1, [0x1000];\nadd.u32 %r3, %r1, 1;\nst.global.u32 [0x1000], %r3;\n",
+    bad: ".shared .u32 n;\nld.shared.u32 %r1, [n];\nadd.u32 %r3, %r2, 1;\nst.shared.u32 [n], %r3;\n",
+    good: ".shared .u32 n;\nld.shared.u32 %r1, [n];\nadd.u32 %r3, %r1, 1;\nst.shared.u32 [n], %r3;\n",
     checks: &[Check::Function(check)],
 };
 
