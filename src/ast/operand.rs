@@ -70,10 +70,10 @@ pub struct Node {
 }
 
 impl Node {
-#[inline]
-pub fn is_plain_name(&self) -> bool {
-self.kind == OperandKind::Name && self.marks.is_empty()
-}
+    #[inline]
+    pub fn is_plain_name(&self) -> bool {
+        self.kind == OperandKind::Name && self.marks.is_empty()
+    }
 }
 
 /// An operand, or a part of one.
@@ -180,12 +180,12 @@ impl<'a> Operand<'a> {
     }
 
     /// The index of the node after its last part.
-#[inline]
-pub(crate) fn end(self) -> u32 {
-self.parts().end
-}
+    #[inline]
+    pub(crate) fn end(self) -> u32 {
+        self.parts().end
+    }
 
-/// Itself and everything inside it.
+    /// Itself and everything inside it.
     #[inline]
     pub(crate) fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index..self.parts().end).map(move |index| Self { index, ..self })

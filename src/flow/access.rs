@@ -17,8 +17,7 @@ pub struct Access<'a> {
 
 impl Access<'_> {
     pub fn may_change_global(&self) -> bool {
-        matches!(self.role, Role::Write | Role::ReadWrite)
-            && self.demand.may_be_global()
+        matches!(self.role, Role::Write | Role::ReadWrite) && self.demand.may_be_global()
     }
 
     /// Whether an instruction loads through a cache that stores do not update.
@@ -40,11 +39,11 @@ pub struct Demand {
 
 impl Demand {
     #[inline]
-pub(super) fn may_be_global(self) -> bool {
-matches!(self.space, None | Some(StateSpace::Global))
-}
+    pub(super) fn may_be_global(self) -> bool {
+        matches!(self.space, None | Some(StateSpace::Global))
+    }
 
-/// What the ISA description states, if `expected` is an address.
+    /// What the ISA description states, if `expected` is an address.
     #[inline]
     pub(super) fn of(expected: &Expected) -> Option<Self> {
         let space = match expected.shape {

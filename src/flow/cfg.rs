@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Flow;
 use super::lists::Lists;
 use crate::ast::item::DirectiveKind;
-use crate::ast::{Instruction, StatementKind};
+use crate::ast::{Instruction, Operand, StatementKind};
 use crate::isa::{Effects, Op};
 use crate::sema::Declaration;
 
@@ -178,23 +178,29 @@ impl Jumps {
                 return;
             }
         } else if effects.contains(Effects::BRANCH) {
-            match named.last() {
-                Some(Declaration::Label(to)) => self.targets.push((from, to)),
-                Some(Declaration::BranchTargets(list)) => {
-                    for label in flow.names.branch_targets.get(&list).into_iter().flatten() {
-                        if let Declaration::Label(to) =
-                            flow.names.entities[label.index()].declaration
-                        {
-                            self.targets.push((from, to));
-                        }
-                    }
-                }
-                _ => {}
-            }
+            let targets = instruction.operands().last().into_iter().flat_map(|it| flow.targets(it));
+            self.targets.extend(targets.map(|to| (from, to)));
         } else if !matches!(instruction.op(), Some(Op::Trap(_))) {
             self.targets.push((from, flow.body.statements.len() as u32));
         }
         self.ends.push((from, instruction.guard().is_some()));
+    }
+}
+
+impl<'a> Flow<'a> {
+    /// The statements that a label, or a `.branchtargets` list, stands for.
+    #[inline]
+    pub(super) fn targets(&self, name: Operand) -> impl Iterator<Item = u32> + use<'a> {
+        let names = self.names;
+        let (single, list) = match names.declaration(name) {
+            Some(Declaration::BranchTargets(list)) => (None, names.branch_targets.get(&list)),
+            declaration => (declaration, None),
+        };
+        let listed = list.into_iter().flatten().map(|it| names.entities[it.index()].declaration);
+        single.into_iter().chain(listed).filter_map(|it| match it {
+            Declaration::Label(statement) => Some(statement),
+            _ => None,
+        })
     }
 }
 

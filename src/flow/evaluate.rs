@@ -34,19 +34,21 @@ impl<'a> Flow<'a> {
             values: RefCell::default(),
         });
         Evaluator { flow: self, memo }.operand(operand, 0)
-}
+    }
 
-/// The kind of address that the name of a variable in memory stands for.
-pub(super) fn pointer_to(&self, declaration: Declaration) -> Option<Pointer> {
-let is_kernel = self.function.kind == FunctionKind::Kernel;
-Some(match (declaration.variable()?.specifiers.space, declaration) {
-(StateSpace::Reg, _) => return None,
-(StateSpace::Param, Declaration::Parameter(_)) if is_kernel => Pointer::In(StateSpace::Param),
-// Taking the address of a device function's parameter moves it to local memory.
-(StateSpace::Param, _) => Pointer::Unknown,
-(space, _) => Pointer::In(space),
-})
-}
+    /// The kind of address that the name of a variable in memory stands for.
+    pub(super) fn pointer_to(&self, declaration: Declaration) -> Option<Pointer> {
+        let is_kernel = self.function.kind == FunctionKind::Kernel;
+        Some(match (declaration.variable()?.specifiers.space, declaration) {
+            (StateSpace::Reg, _) => return None,
+            (StateSpace::Param, Declaration::Parameter(_)) if is_kernel => {
+                Pointer::In(StateSpace::Param)
+            }
+            // Taking the address of a device function's parameter moves it to local memory.
+            (StateSpace::Param, _) => Pointer::Unknown,
+            (space, _) => Pointer::In(space),
+        })
+    }
 }
 
 /// The state space that a modifier names.
@@ -105,10 +107,10 @@ impl<'a> Evaluator<'_, 'a> {
             return (!special.volatile).then(|| Value { index_is_natural, ..Value::opaque(name) });
         }
         if matches!(declaration, Declaration::Parameter(_)) && version == Version::INITIAL {
-let value = Value { base: Base::Argument(id, 0), ..Value::number(0) };
-return operand.selector().is_none().then_some(value);
-}
-let pointer = self.flow.pointer_to(declaration)?;
+            let value = Value { base: Base::Argument(id, 0), ..Value::number(0) };
+            return operand.selector().is_none().then_some(value);
+        }
+        let pointer = self.flow.pointer_to(declaration)?;
         Some(Value { base: Base::Variable(id), pointer, ..Value::number(0) })
     }
 
@@ -141,7 +143,9 @@ let pointer = self.flow.pointer_to(declaration)?;
         operands.next().filter(|it| it.index == write.operand.index && it.is_plain_name())?;
         let mut next = || operands.next().map(|it| self.operand(it, depth));
         let value = match instruction.op()? {
-            op @ (Op::Cvta(_) | Op::CvtaTo(_)) => converted(next()?, Pointer::converted_by(op)?.1, opaque),
+            op @ (Op::Cvta(_) | Op::CvtaTo(_)) => {
+                converted(next()?, Pointer::converted_by(op)?.1, opaque)
+            }
             Op::Mapa(_) => next()?,
             Op::Ld(it) if it.space.map(state_space) == Some(StateSpace::Param) => {
                 self.argument(next()?, it.ty.bits())?

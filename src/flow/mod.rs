@@ -50,7 +50,7 @@ pub use value::{Base, Pointer, Value};
 #[derive(Default)]
 pub struct Analyses {
     doubts: OnceCell<Doubts>,
-cfg: OnceCell<Cfg>,
+    cfg: OnceCell<Cfg>,
     dominators: OnceCell<Dominators>,
     postdominators: OnceCell<Dominators>,
     mentions: OnceCell<lists::Lists<(u32, u32)>>,

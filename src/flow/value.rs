@@ -36,21 +36,23 @@ impl Pointer {
     }
 
     /// For `cvta`, the space that its operand should be in, and what it gives.
-pub fn converted_by(op: &Op) -> Option<(Option<StateSpace>, Self)> {
-match op {
-Op::Cvta(it) => Some((Some(state_space(it.space)), Self::Generic(state_space(it.space)))),
-Op::CvtaTo(it) => Some((None, Self::In(state_space(it.space)))),
-_ => None,
-}
-}
+    pub fn converted_by(op: &Op) -> Option<(Option<StateSpace>, Self)> {
+        match op {
+            Op::Cvta(it) => {
+                Some((Some(state_space(it.space)), Self::Generic(state_space(it.space))))
+            }
+            Op::CvtaTo(it) => Some((None, Self::In(state_space(it.space)))),
+            _ => None,
+        }
+    }
 
-/// Whether such a conversion makes sense of it.
-#[inline]
-pub fn converts(self, wanted: Option<StateSpace>, result: Self) -> bool {
-self == Self::Unknown || (self.suits(wanted) && self.space() == result.space())
-}
+    /// Whether such a conversion makes sense of it.
+    #[inline]
+    pub fn converts(self, wanted: Option<StateSpace>, result: Self) -> bool {
+        self == Self::Unknown || (self.suits(wanted) && self.space() == result.space())
+    }
 
-/// Whether it may stand where an address in `space`, or else a generic one, is wanted.
+    /// Whether it may stand where an address in `space`, or else a generic one, is wanted.
     #[inline]
     pub fn suits(self, space: Option<StateSpace>) -> bool {
         match (self, space) {

@@ -87,11 +87,11 @@ impl<'m> FunctionContext<'m> {
     }
 
     /// The flow, unless a quick survey has cleared the function of all these kinds of fault.
-pub fn flow_if(&self, doubts: Doubts) -> Option<Flow<'_>> {
-self.flow().filter(|flow| flow.doubts().intersects(doubts))
-}
+    pub fn flow_if(&self, doubts: Doubts) -> Option<Flow<'_>> {
+        self.flow().filter(|flow| flow.doubts().intersects(doubts))
+    }
 
-fn is_valid(&self) -> bool {
+    fn is_valid(&self) -> bool {
         self.typing.mismatches.is_empty()
             && self.names.undeclared.is_empty()
             && self.names.duplicates.is_empty()

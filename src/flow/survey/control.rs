@@ -1,87 +1,113 @@
-//! Whether a meeting may lie between a divergent branch and the place where its arms join, during
-//! one pass down the text.
+//! Whether a meeting may lie between a divergent branch and the place where its arms join.
+//!
+//! A condition holds sway until the walk has come to its label, and to the label of every jump that
+//! it met on the way.
 
 use crate::flow::{Meeting, Spread, WARP};
 
-/// The stretch of text in which threads may have parted in one way.
-#[derive(Default)]
-struct Parting {
-    start: u32,
-    end: u32,
-    /// The last meeting that such a parting would spoil.
-    meeting: u32,
-    /// The starts and ends of the stretches before this one.
-    earlier: Vec<(u32, u32)>,
+bitflags::bitflags! {
+    /// The kinds of condition.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    struct Sway: u8 {
+        const LANES = 1;
+        const THREADS = 1 << 1;
+        /// One that does not follow from the thread's position.
+        const OTHER = 1 << 2;
+    }
 }
+
+impl Sway {
+    #[inline]
+    fn of(guard: Option<Spread>) -> Self {
+        match guard {
+            None => Self::empty(),
+            Some(it) if it.differs_in_warp() => Self::LANES | Self::THREADS,
+            Some(it) if it.differs() => Self::THREADS,
+            Some(_) => Self::OTHER,
+        }
+    }
+}
+
+/// What is kept for a label.
+#[derive(Clone, Copy, Default)]
+pub struct Mark(Sway);
 
 #[derive(Default)]
 pub struct Control {
-    /// Within a warp, and in any way.
-    partings: [Parting; 2],
-    /// The last forward jump, and its label.
-    last_jump: (u32, u32),
+    /// For each kind, how many labels it is waiting for.
+    open: [u32; 3],
+    sway: Sway,
+    /// The last meeting, and the last for more than a warp.
+    meetings: [u32; 2],
+    last_jump: u32,
     last_widening: u32,
     pub may_split: bool,
 }
 
-fn parts(spread: Spread) -> [bool; 2] {
-    [spread.differs_in_warp(), spread.differs()]
-}
-
 impl Control {
-    /// How the threads that come to `here` may have been picked.
+    /// How the threads that come here may have been picked.
     #[inline]
-    pub fn spread(&self, here: u32) -> Spread {
-        match &self.partings {
-            [_, any] if here >= any.end => Spread::UNIFORM,
-            [lanes, _] if here >= lanes.end => Spread::WARPS,
-            _ => Spread::SCATTERED,
+    pub fn spread(&self) -> Spread {
+        if self.sway.contains(Sway::LANES) {
+            Spread::SCATTERED
+        } else if self.sway.contains(Sway::THREADS) {
+            Spread::WARPS
+        } else {
+            Spread::UNIFORM
         }
     }
 
+    /// Whether it may be that no thread comes here.
+    pub fn is_conditional(&self) -> bool {
+        self.sway.contains(Sway::OTHER)
+    }
+
     #[inline]
-    pub fn meet(&mut self, here: u32, meeting: Meeting, guard: Spread) {
-        let [lanes, any] = &mut self.partings;
+    pub fn meet(&mut self, here: u32, meeting: Meeting, guard: Option<Spread>) {
         let is_wide = meeting.group() > WARP;
-        lanes.meeting = here;
-        if is_wide {
-            any.meeting = here;
-        }
-        self.may_split |= here < if is_wide { any.end } else { lanes.end } || parts(guard)[usize::from(is_wide)];
+        self.meetings = [here, if is_wide { here } else { self.meetings[1] }];
+        self.may_split |= (self.sway | Sway::of(guard)).contains(if is_wide {
+            Sway::THREADS
+        } else {
+            Sway::LANES
+        });
     }
 
-    /// A register now differs more than it did, which a loop may carry back up the text.
+    /// A register now differs more than it did, which a loop may carry round to a branch.
     #[inline]
     pub fn widen(&mut self, here: u32) {
         self.last_widening = here;
     }
 
     #[inline]
-    pub fn jump_forward(&mut self, here: u32, label: u32, guard: Spread) {
-        if label >= self.last_jump.1 {
-            self.last_jump = (here, label);
-        }
-        for (parting, parts) in self.partings.iter_mut().zip(parts(guard)) {
-            if here < parting.end {
-                parting.end = parting.end.max(label);
-            } else if parts {
-                parting.earlier.push((parting.start, parting.end));
-                (parting.start, parting.end) = (here, label);
-            }
+    pub fn jump_forward(&mut self, here: u32, label: &mut Mark, guard: Option<Spread>) {
+        self.sway |= Sway::of(guard);
+        let added = self.sway - label.0;
+        label.0 |= added;
+        self.last_jump = here;
+        for (kind, open) in self.open.iter_mut().enumerate() {
+            *open += u32::from(added.bits() >> kind & 1);
         }
     }
 
-    pub fn jump_back(&mut self, here: u32, label: u32, guard: Spread) {
-        let is_left_early = self.last_jump.0 > label && self.last_jump.1 > here;
-        for (parting, parts) in self.partings.iter().zip(parts(guard)) {
-            let enters = |&(start, end): &(u32, u32)| start < label && label < end;
-            let earlier = &parting.earlier[parting.earlier.partition_point(|it| it.1 <= label)..];
-            self.may_split |= parting.meeting > label
-                && (parts
-                    || here < parting.end
-                    || enters(&(parting.start, parting.end))
-                    || earlier.first().is_some_and(enters)
-                    || (is_left_early && self.last_widening > label));
+    /// From here on, the mark says which conditions go on past the label.
+    #[inline]
+    pub fn arrive(&mut self, label: &mut Mark) {
+        let mut bits = 0;
+        for (kind, open) in self.open.iter_mut().enumerate() {
+            *open -= u32::from(label.0.bits() >> kind & 1);
+            bits |= u8::from(*open > 0) << kind;
+        }
+        self.sway = Sway::from_bits_retain(bits);
+        label.0 = self.sway;
+    }
+
+    pub fn jump_back(&mut self, (start, label): (u32, Mark), guard: Option<Spread>) {
+        let sway = self.sway | label.0 | Sway::of(guard);
+        // Without a guard here, the test of the loop came before what it has since widened.
+        let is_tested_early = guard.is_none() && self.last_jump.min(self.last_widening) > start;
+        for (meeting, kind) in self.meetings.into_iter().zip([Sway::LANES, Sway::THREADS]) {
+            self.may_split |= meeting > start && (sway.contains(kind) || is_tested_early);
         }
     }
 }

@@ -10,19 +10,21 @@ mod plan;
 mod reach;
 mod registers;
 mod sketch;
+mod walk;
 
 use super::access::Demand;
 use super::spread::Mixing;
 use super::{Flow, Meeting, Pointer, Spread};
 use crate::ast::operand::Node;
 use crate::ast::{FunctionKind, Instruction, Operand, StatementKind};
-use crate::isa::schema::Role;
 use crate::isa::StateSpace;
+use crate::isa::schema::Role;
 use crate::sema::Declaration;
-use control::Control;
+
 use plan::{Loading, Plan};
 use registers::Registers;
 use sketch::{Root, Sketch};
+use walk::Walk;
 
 bitflags::bitflags! {
     /// The kinds of fault that a function may have.
@@ -35,6 +37,8 @@ bitflags::bitflags! {
         const COHERENCE = 1 << 4;
         const DIVERGENCE = 1 << 5;
         const MASK = 1 << 6;
+        /// Of an indexed access that may never run.
+        const CONDITIONAL_BOUNDS = 1 << 7;
     }
 }
 
@@ -45,9 +49,7 @@ struct Survey<'a> {
     flow: Flow<'a>,
     plans: &'a [Plan],
     registers: Registers<'a>,
-    control: Control,
-    /// The place of the last jump or label.
-    run: u32,
+    walk: Walk,
     /// The roots of global stores, and of non-coherent loads.
     stored: u64,
     cached: u64,
@@ -57,7 +59,8 @@ struct Survey<'a> {
 /// The instruction at hand.
 #[derive(Clone, Copy)]
 struct Step {
-    /// One more than its index.
+    index: usize,
+    /// In the order of the walk.
     place: u32,
     guard: Option<Spread>,
     first: u32,
@@ -67,50 +70,99 @@ struct Step {
 impl Flow<'_> {
     pub fn doubts(&self) -> Doubts {
         *self.analyses.doubts.get_or_init(|| {
-            let mnemonics = self.body.mnemonics.iter();
-            let plans: Vec<Plan> = mnemonics.map(|it| it.decoded.as_ref().map_or(Plan::Unknown, Plan::of)).collect();
-            let (registers, control) = (Registers::new(*self), Control::default());
-            let doubts = Doubts::empty();
-            Survey { flow: *self, plans: &plans, registers, control, run: 0, stored: 0, cached: 0, doubts }.run()
+            let mnemonics = self.body.mnemonics.iter().filter_map(|it| it.decoded.as_ref());
+            let plans: Vec<Plan> = mnemonics.map(Plan::of).collect();
+            let mut survey = Survey {
+                flow: *self,
+                plans: &plans,
+                registers: Registers::new(*self),
+                walk: Walk::new(self.body.statements.len()),
+                stored: 0,
+                cached: 0,
+                doubts: Doubts::empty(),
+            };
+            let (mut start, mut taken) = (Some(0), 0);
+            while let Some(index) = start {
+                let end = survey.take_run(index, taken);
+                taken += (end - index) as u32;
+                survey.registers.reach.stop(taken);
+                start = survey.walk.resume(end);
+            }
+            let mut doubts = survey.doubts;
+            doubts.set(Doubts::COHERENCE, survey.stored & survey.cached != 0);
+            doubts.set(Doubts::DIVERGENCE, survey.walk.control.may_split);
+            if survey.registers.is_lost { Doubts::all() } else { doubts }
         })
     }
 }
 
 impl<'a> Survey<'a> {
-    fn run(mut self) -> Doubts {
-        let (plans, nodes) = (self.plans, &self.flow.body.nodes[..]);
-        for (place, statement) in (1..).zip(&self.flow.body.statements) {
-            let StatementKind::Instruction { mnemonic, first_node, end_node, guarded } = statement.kind else {
-                if matches!(statement.kind, StatementKind::Label) {
-                    self.registers.reach.arrive(place);
-                    self.run = place;
+    /// Takes statements until control stops or comes to one that was taken, and gives the next.
+    fn take_run(&mut self, start: usize, taken: u32) -> usize {
+        let (plans, nodes, statements) =
+            (self.plans, &self.flow.body.nodes[..], &self.flow.body.statements);
+        let shift = (taken + 1).wrapping_sub(start as u32);
+        for (index, statement) in (start..).zip(&statements[start..]) {
+            let place = (index as u32).wrapping_add(shift);
+            let StatementKind::Instruction { mnemonic, first_node, end_node, guarded } =
+                statement.kind
+            else {
+                let is_label = matches!(statement.kind, StatementKind::Label);
+                if is_label && !self.walk.arrive(index, place, &mut self.registers.reach) {
+                    return index;
                 }
                 continue;
             };
             let guard = guarded.then(|| self.registers.name(first_node).spread);
-            let step = Step { place, guard, first: first_node + u32::from(guarded), end: end_node };
+            let step =
+                Step { index, place, guard, first: first_node + u32::from(guarded), end: end_node };
             let is_scalar = || nodes[step.first as usize].is_plain_name();
             match plans[mnemonic as usize] {
                 Plan::Arithmetic(arithmetic) if is_scalar() => {
                     let mut node = step.first + 1;
                     let a = self.registers.operand(&mut node);
-                    let b = if node < step.end { self.registers.operand(&mut node) } else { Sketch::number(0) };
-                    let c = if node < step.end { self.registers.operand(&mut node) } else { Sketch::number(0) };
+                    let b = if node < step.end {
+                        self.registers.operand(&mut node)
+                    } else {
+                        Sketch::number(0)
+                    };
+                    let c = if node < step.end {
+                        self.registers.operand(&mut node)
+                    } else {
+                        Sketch::number(0)
+                    };
                     self.write(step, step.first, Sketch::after(arithmetic, [a, b, c]));
                 }
-                Plan::Arithmetic(_) => self.other(step, Mixing::Separate),
+                // Compilers copy what is unwritten, which is as good as no write.
+                Plan::Copy
+                    if is_scalar()
+                        && self.registers.is_unwritten(step.first + 1)
+                        && self.registers.is_unwritten(step.first) => {}
+                Plan::Copy if is_scalar() => {
+                    let value = self.registers.operand(&mut (step.first + 1));
+                    self.write(step, step.first, value);
+                }
+                Plan::Copy | Plan::Arithmetic(_) => self.other(step, Mixing::Separate),
                 Plan::Conversion(conversion) => self.convert(step, conversion),
-                Plan::Load(demand, mixing, loading) => self.load(step, &nodes[step.first as usize], demand, mixing, loading),
+                Plan::Load(demand, mixing, loading) => {
+                    self.load(step, &nodes[step.first as usize], demand, mixing, loading)
+                }
                 Plan::Store(demand) => {
                     let mut node = step.first;
                     let address = self.registers.address(&mut node);
                     self.access(address, demand, true);
                     self.read_from(node, step);
                 }
-                Plan::Branch => self.branch(step),
-                Plan::Leave if guarded => {}
-                Plan::Leave => self.registers.reach.stop(place),
-                Plan::Unknown => return Doubts::all(),
+                plan @ (Plan::Branch | Plan::Switch | Plan::Leave) => {
+                    match plan {
+                        Plan::Branch => self.branch(step),
+                        Plan::Switch => self.switch(step),
+                        _ => {}
+                    }
+                    if !guarded {
+                        return index + 1;
+                    }
+                }
                 Plan::Other { mixing, meeting, has_address } => {
                     if has_address {
                         self.accesses(step);
@@ -122,24 +174,21 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        self.doubts.set(Doubts::COHERENCE, self.stored & self.cached != 0);
-        self.doubts.set(Doubts::DIVERGENCE, self.control.may_split);
-        eprintln!("DOUBT {} {:?} {}", self.flow.body.instructions().count(), self.doubts.bits(), self.registers.is_lost); // TEMP
-        if self.registers.is_lost { Doubts::all() } else { self.doubts }
+        statements.len()
     }
 
     fn instruction(&self, step: Step) -> Option<Instruction<'a>> {
-        self.flow.body.instruction(step.place as usize - 1)
+        self.flow.body.instruction(step.index)
     }
 
     #[inline(always)]
     fn write(&mut self, step: Step, node: u32, mut sketch: Sketch) {
-        let mut run = self.run;
+        let mut run = self.walk.run;
         if let Some(guard) = step.guard {
             (sketch.spread, run) = (sketch.spread.max(guard.scattered()), step.place);
         }
-        if self.registers.write(node, sketch, step.place, run, || self.control.spread(step.place)) {
-            self.control.widen(step.place);
+        if self.registers.write(node, sketch, step.place, run, || self.walk.control.spread()) {
+            self.walk.control.widen(step.place);
         }
     }
 
@@ -182,7 +231,14 @@ impl<'a> Survey<'a> {
     }
 
     #[inline(always)]
-    fn load(&mut self, step: Step, results: &Node, demand: Demand, mixing: Mixing, loading: Loading) {
+    fn load(
+        &mut self,
+        step: Step,
+        results: &Node,
+        demand: Demand,
+        mixing: Mixing,
+        loading: Loading,
+    ) {
         let results = step.first..step.first + 1 + results.data;
         let mut node = results.end;
         let address = self.registers.address(&mut node);
@@ -218,7 +274,9 @@ impl<'a> Survey<'a> {
             let limits = self.registers.variables[number];
             let end = i64::from(address.offset) + i64::from(demand.size);
             if end > limits.size.into() || (address.offset < 0 && address.is_exact) {
-                self.doubts |= Doubts::BOUNDS;
+                let may_not_run = !address.is_exact && self.walk.control.is_conditional();
+                self.doubts |=
+                    if may_not_run { Doubts::CONDITIONAL_BOUNDS } else { Doubts::BOUNDS };
             }
             if limits.alignment < demand.alignment {
                 self.doubts |= Doubts::ALIGNMENT;
@@ -244,34 +302,39 @@ impl<'a> Survey<'a> {
             }
             Meeting::Warp | Meeting::Warpgroup => most,
         };
-        self.control.meet(step.place, meeting, step.guard.unwrap_or_default());
+        self.walk.control.meet(step.place, meeting, step.guard);
         Some(())
     }
 
     #[inline(always)]
     fn branch(&mut self, step: Step) {
         let target = Operand { body: self.flow.body, index: step.first };
-        if let Some(Declaration::Label(index)) = self.flow.names.declaration(target) {
-            let (label, guard) = (index + 1, step.guard.unwrap_or_default());
-            if label < step.place {
-                self.control.jump_back(step.place, label, guard);
-            } else {
-                self.registers.reach.jump(step.place, label);
-                if !self.only_exits(label) {
-                    self.control.jump_forward(step.place, label, guard);
-                }
-            }
+        if let Some(Declaration::Label(to)) = self.flow.names.declaration(target) {
+            let (ends, only_exit) = ((step.index, to as usize), self.only_exits(to));
+            self.walk.jump(ends, step.place, step.guard, only_exit, &mut self.registers.reach);
         }
-        self.run = step.place;
-        if step.guard.is_none() {
-            self.registers.reach.stop(step.place);
+    }
+
+    #[inline(never)]
+    fn switch(&mut self, step: Step) {
+        let choice =
+            self.registers.operand(&mut { step.first }).spread.max(step.guard.unwrap_or_default());
+        let list = Operand { body: self.flow.body, index: step.end - 1 };
+        for to in self.flow.targets(list) {
+            self.walk.jump(
+                (step.index, to as usize),
+                step.place,
+                Some(choice),
+                false,
+                &mut self.registers.reach,
+            );
         }
     }
 
     /// Whether a thread that jumps to this label ends at once.
     #[inline(always)]
     fn only_exits(&self, label: u32) -> bool {
-        let after = self.flow.body.statements[label as usize..].iter().take(MOST_LABELS);
+        let after = self.flow.body.statements[label as usize + 1..].iter().take(MOST_LABELS);
         let next = after.map(|it| it.kind).find(|it| !matches!(it, StatementKind::Label));
         matches!(next, Some(StatementKind::Instruction { mnemonic, guarded: false, .. })
             if matches!(self.plans[mnemonic as usize], Plan::Leave) && self.flow.function.kind == FunctionKind::Kernel)

@@ -9,6 +9,8 @@ use crate::isa::{Decoded, Effects, Op, StateSpace};
 
 #[derive(Clone, Copy)]
 pub enum Plan {
+    /// `mov`
+    Copy,
     Arithmetic(Arithmetic),
     /// `cvta` and `mapa`, with the kind of address that they take and give.
     Conversion(Option<(Option<StateSpace>, Pointer)>),
@@ -18,9 +20,13 @@ pub enum Plan {
     Store(Demand),
     Branch,
     Leave,
-    /// A jump through a table, which the survey does not follow.
-    Unknown,
-    Other { mixing: Mixing, meeting: Option<Meeting>, has_address: bool },
+    /// `brx.idx`
+    Switch,
+    Other {
+        mixing: Mixing,
+        meeting: Option<Meeting>,
+        has_address: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,22 +41,30 @@ pub enum Loading {
 impl Plan {
     pub fn of(decoded: &Decoded) -> Self {
         if let Some(arithmetic) = Arithmetic::of(&decoded.op) {
-            return Self::Arithmetic(arithmetic);
+            return if matches!(decoded.op, Op::Mov(_)) {
+                Self::Copy
+            } else {
+                Self::Arithmetic(arithmetic)
+            };
         }
         let operands = decoded.signatures.first().map_or(&[][..], |it| &it.operands);
         let demand = |position: usize| operands.get(position).and_then(Demand::of);
         let load = |loading| demand(1).map(|it| Self::Load(it, Mixing::of(decoded), loading));
         let plan = match decoded.op {
-            Op::Ld(it) if it.ty.bits() == 64 && it.space.map(state_space) == Some(StateSpace::Param) => {
+            Op::Ld(it)
+                if it.ty.bits() == 64 && it.space.map(state_space) == Some(StateSpace::Param) =>
+            {
                 load(Loading::Argument)
             }
             op if Access::is_noncoherent(&op) => load(Loading::NonCoherent),
             Op::Ld(_) => load(Loading::Plain),
             Op::Atom(_) => load(Loading::Atomic),
             Op::St(_) => demand(0).map(Self::Store),
-            op @ (Op::Cvta(_) | Op::CvtaTo(_) | Op::Mapa(_)) => Some(Self::Conversion(Pointer::converted_by(&op))),
+            op @ (Op::Cvta(_) | Op::CvtaTo(_) | Op::Mapa(_)) => {
+                Some(Self::Conversion(Pointer::converted_by(&op)))
+            }
             Op::Bra(_) => Some(Self::Branch),
-            _ if decoded.effects.contains(Effects::BRANCH) => Some(Self::Unknown),
+            _ if decoded.effects.contains(Effects::BRANCH) => Some(Self::Switch),
             _ if decoded.effects.intersects(Effects::RETURN | Effects::EXIT) => Some(Self::Leave),
             _ => None,
         };

@@ -1,12 +1,12 @@
-//! Which earlier statements have a path to the current one, during one pass down the text.
+//! Which earlier statements have a path to the current one, in the order of the walk.
 //!
-//! It knows only of forward jumps, and may miss a path but never makes one up. Statements are
-//! counted from 1 here, so that 0 is a place that reaches nothing.
+//! It knows only of forward jumps, and may miss a path but never makes one up. Places count from 1,
+//! so that 0 reaches nothing.
 
 /// Longer lists are shortened by joining gaps.
 const MOST_GAPS: u32 = 32;
 
-/// A run of statements that do not reach, as the head of a list that goes up the text.
+/// A run of statements that do not reach, as the head of a list that goes back to the start.
 #[derive(Clone, Copy, Default)]
 struct Gap {
     first: u32,
@@ -17,9 +17,16 @@ struct Gap {
 
 /// The last jump to a label so far, and the gaps that all the jumps to it have in common.
 #[derive(Clone, Copy, Default)]
-struct Jump {
+pub struct Jump {
     from: u32,
     gaps: u32,
+}
+
+impl Jump {
+    #[inline]
+    pub fn exists(self) -> bool {
+        self.from != 0
+    }
 }
 
 pub struct Reach {
@@ -27,14 +34,11 @@ pub struct Reach {
     gaps: Vec<Gap>,
     current: u32,
     last_in_gap: u32,
-    /// By the place of the label.
-    jumps: Vec<Jump>,
 }
 
 impl Reach {
-    pub fn new(statements: usize) -> Self {
-        let jumps = vec![Jump::default(); statements + 1];
-        Self { gaps: vec![Gap::default()], current: 0, last_in_gap: 0, jumps }
+    pub fn new() -> Self {
+        Self { gaps: vec![Gap::default()], current: 0, last_in_gap: 0 }
     }
 
     #[inline]
@@ -58,27 +62,25 @@ impl Reach {
     }
 
     #[inline]
-    pub fn jump(&mut self, here: u32, label: u32) {
-        self.jumps[label as usize] = Jump { from: here, gaps: self.joined(label, here) };
+    pub fn jump(&mut self, here: u32, label: &mut Jump) {
+        *label = Jump { from: here, gaps: self.joined(*label, here) };
     }
 
     #[inline]
-pub fn arrive(&mut self, label: u32) {
-        let gaps = self.joined(label, label);
+    pub fn arrive(&mut self, here: u32, jump: Jump) {
+        let gaps = self.joined(jump, here);
         if gaps != self.current {
             self.set(gaps);
         }
-        
     }
 
     fn set(&mut self, gaps: u32) {
         (self.current, self.last_in_gap) = (gaps, self.gaps[gaps as usize].last);
     }
 
-    /// The gaps that the current path has in common with the jumps to `label`.
+    /// The gaps that the current path has in common with the jumps to a label.
     #[inline]
-    fn joined(&mut self, label: u32, here: u32) -> u32 {
-        let Jump { from, gaps } = self.jumps[label as usize];
+    fn joined(&mut self, Jump { from, gaps }: Jump, here: u32) -> u32 {
         if from == 0 || gaps == self.current {
             return self.current;
         }
@@ -91,7 +93,8 @@ pub fn arrive(&mut self, label: u32) {
             return one.min(other);
         }
         let (a, b) = (self.gaps[one as usize], self.gaps[other as usize]);
-        let rest = if a.first >= b.first { self.common(a.next, other) } else { self.common(one, b.next) };
+        let rest =
+            if a.first >= b.first { self.common(a.next, other) } else { self.common(one, b.next) };
         let (first, last) = (a.first.max(b.first), a.last.min(b.last));
         match (first, last, rest) {
             _ if first > last => rest,

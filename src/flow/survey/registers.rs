@@ -50,13 +50,17 @@ impl<'a> Registers<'a> {
             let sketch = match entity.declaration {
                 Declaration::Variable(_) if entity.register_kind != Kinds::NONE => continue,
                 Declaration::Label(_) => UNWRITTEN.sketch,
-                Declaration::Variable(_) | Declaration::Result(_) if entity.declaration.register().is_some() => continue,
+                Declaration::Variable(_) | Declaration::Result(_)
+                    if entity.declaration.register().is_some() =>
+                {
+                    continue;
+                }
                 declaration => initial(&flow, declaration, &mut variables),
             };
             *write = Write { sketch, place: u32::MAX, previous: 0 };
         }
         let (nodes, bindings) = (&flow.body.nodes[..], flow.names.bindings());
-        let (overwritten, reach) = (vec![UNWRITTEN], Reach::new(flow.body.statements.len()));
+        let (overwritten, reach) = (vec![UNWRITTEN], Reach::new());
         Self { flow, nodes, bindings, latest, overwritten, variables, reach, is_lost: false }
     }
 
@@ -82,7 +86,13 @@ impl<'a> Registers<'a> {
     pub fn address(&mut self, node: &mut u32) -> Sketch {
         let at = *node as usize;
         let offset = match self.nodes.get(at..) {
-            Some([Node { kind: OperandKind::Address, data: 1, .. }, Node { kind: OperandKind::Name, .. }, ..]) => None,
+            Some(
+                [
+                    Node { kind: OperandKind::Address, data: 1, .. },
+                    Node { kind: OperandKind::Name, .. },
+                    ..,
+                ],
+            ) => None,
             Some([Node { kind: OperandKind::Address, data: 2, .. }, name, offset, ..])
                 if name.marks == Marks::OFFSET && offset.marks.is_empty() =>
             {
@@ -108,11 +118,24 @@ impl<'a> Registers<'a> {
 
     #[cold]
     fn earlier(&mut self, previous: u32) -> Sketch {
-        let writes = std::iter::successors(Some(previous), |&it| Some(self.overwritten[it as usize].previous));
+        let writes = std::iter::successors(Some(previous), |&it| {
+            Some(self.overwritten[it as usize].previous)
+        });
         let mut writes = writes.take(MOST_PASSED).map(|it| self.overwritten[it as usize]);
         let found = writes.find(|it| self.reach.comes_from(it.place));
         self.is_lost |= found.is_none();
         found.unwrap_or(UNWRITTEN).sketch
+    }
+
+    /// Whether `node` is a register that no write is known to reach.
+    #[inline]
+    pub fn is_unwritten(&self, node: u32) -> bool {
+        let write = self.latest.get(self.bindings[node as usize].index());
+        write.is_some_and(|it| {
+            it.previous == 0
+                && !self.reach.follows_all_gaps(it.place)
+                && !self.reach.comes_from(it.place)
+        })
     }
 
     #[inline(never)]
@@ -125,7 +148,9 @@ impl<'a> Registers<'a> {
                 }
                 _ => {
                     let name = self.name(operand.index);
-                    operand.offset().map_or(Sketch::vague(name.spread), |it| name.plus(wide_number(it)))
+                    operand
+                        .offset()
+                        .map_or(Sketch::vague(name.spread), |it| name.plus(wide_number(it)))
                 }
             },
             OperandKind::Int => operand.int().map_or(UNWRITTEN.sketch, wide_number),
@@ -147,21 +172,32 @@ impl<'a> Registers<'a> {
     }
 
     fn element_size(&self, element: Operand) -> i32 {
-        let array = element.parts().next().and_then(|it| self.flow.names.declaration(it)?.variable());
+        let array =
+            element.parts().next().and_then(|it| self.flow.names.declaration(it)?.variable());
         array.map_or(1, |it| it.element_size() as i32)
     }
 
     /// Writes the register at `node`. A write from `run` on is replaced for good, while any other
     /// may be seen by another path. It says whether the register now differs more than it did.
     #[inline(always)]
-    pub fn write(&mut self, node: u32, mut sketch: Sketch, place: u32, run: u32, control: impl Fn() -> Spread) -> bool {
-        let Some(write) = self.latest.get_mut(self.bindings[node as usize].index()) else { return false };
+    pub fn write(
+        &mut self,
+        node: u32,
+        mut sketch: Sketch,
+        place: u32,
+        run: u32,
+        control: impl Fn() -> Spread,
+    ) -> bool {
+        let Some(write) = self.latest.get_mut(self.bindings[node as usize].index()) else {
+            return false;
+        };
         let (mut previous, mut is_wider) = (write.previous, false);
         if write.place != 0 && (write.place < run || write.place == u32::MAX) {
             let before = Some(write.sketch.spread).filter(|it| it.differs()).unwrap_or_default();
             let chosen = if sketch.constant().is_some() { control() } else { Spread::UNIFORM };
             sketch.spread = sketch.spread.max(before).max(chosen);
-            is_wider = sketch.spread.differs() && !before.differs_in_warp() && sketch.spread > before;
+            is_wider =
+                sketch.spread.differs() && !before.differs_in_warp() && sketch.spread > before;
             previous = self.overwritten.len() as u32;
             self.overwritten.push(*write);
         }

@@ -18,7 +18,10 @@ impl Root {
     /// Of the pointer that is loaded from a parameter. Two such may by chance be the same.
     #[inline]
     pub fn argument(parameter: Sketch) -> Self {
-        Self(1 + (parameter.root.0.wrapping_add((parameter.offset as u32 / 8).wrapping_mul(5)) & 0xffff))
+        Self(
+            1 + (parameter.root.0.wrapping_add((parameter.offset as u32 / 8).wrapping_mul(5))
+                & 0xffff),
+        )
     }
 
     #[inline]
@@ -104,6 +107,8 @@ impl Sketch {
 
     #[inline(never)]
     fn folded(arithmetic: Arithmetic, constants: [i64; 3]) -> Self {
-        arithmetic.apply(constants).map_or(Self::vague(Spread::UNIFORM), |it| Self::number(it as i32))
+        arithmetic
+            .apply(constants)
+            .map_or(Self::vague(Spread::UNIFORM), |it| Self::number(it as i32))
     }
 }

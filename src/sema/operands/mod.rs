@@ -177,12 +177,12 @@ impl<'m> Typing<'m> {
     }
 
     /// [`Self::role`], for each node.
-#[inline]
-pub fn roles(&self) -> &[Role] {
-&self.roles
-}
+    #[inline]
+    pub fn roles(&self) -> &[Role] {
+        &self.roles
+    }
 
-/// Whether the register that `name` stands for is read or written. One in an address is read.
+    /// Whether the register that `name` stands for is read or written. One in an address is read.
     #[inline]
     pub fn role(&self, name: Operand) -> Role {
         self.roles[name.index as usize]

@@ -1,7 +1,7 @@
 use super::member_mask::{is_alone, missed, report_missed};
 use super::splits::distinct;
 use crate::ast::Instruction;
-use crate::flow::{Flow, Split};
+use crate::flow::{Doubts, Flow, Split};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -33,7 +33,7 @@ st.shared.u32 [%r1], %r2;
 };
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow() else { return };
+    let Some(flow) = context.flow_if(Doubts::DIVERGENCE) else { return };
     for found in distinct(flow, |split, instruction| is_doubtful(&flow, split, instruction)) {
         report_missed(context, &flow, found, report);
     }

@@ -2,7 +2,7 @@ use rustc_hash::FxHashSet;
 
 use super::splits::{distinct, report_split};
 use crate::ast::{FunctionKind, Instruction};
-use crate::flow::{BlockShape, Certainty, Flow, Meeting, Split, WARP};
+use crate::flow::{BlockShape, Certainty, Doubts, Flow, Meeting, Split, WARP};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -25,7 +25,7 @@ otherwise, a block is taken to have whole warps along `x`.",
 const FARTHEST_PARTNER: usize = 16;
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow() else { return };
+    let Some(flow) = context.flow_if(Doubts::DIVERGENCE | Doubts::MASK) else { return };
     // The caller of a device function may have picked its lanes.
     if context.function.kind == FunctionKind::Kernel {
         check_left_out(context, &flow, report);

@@ -1,7 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::ast::FunctionKind;
-use crate::flow::{Doubts, Access, Base, Value};
+use crate::flow::{Access, Base, Doubts, Value};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {

@@ -1,4 +1,4 @@
-use crate::flow::{Doubts, Access, Base, Certainty, Flow, Value};
+use crate::flow::{Access, Base, Certainty, Doubts, Flow, Value};
 use crate::isa::schema::Role;
 use crate::lint::rules::prelude::*;
 use crate::sema::Entity;
@@ -22,7 +22,8 @@ reported only when the index cannot be negative and the access is sure to run. \
 
 /// Reports either the overruns that are sure, or the others.
 pub(super) fn check(context: &FunctionContext, sure: bool, report: &mut Report) {
-    let Some(flow) = context.flow_if(Doubts::BOUNDS) else { return };
+    let doubts = if sure { Doubts::BOUNDS } else { Doubts::BOUNDS | Doubts::CONDITIONAL_BOUNDS };
+    let Some(flow) = context.flow_if(doubts) else { return };
     for access in flow.accesses().filter(|it| it.demand.size > 0) {
         let address = flow.value(access.address);
         let Base::Variable(id) = address.base else { continue };

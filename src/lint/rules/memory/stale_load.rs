@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::Instruction;
-use crate::flow::{Doubts, Access, Base, BlockShape, Flow, Origin, Uniformity, WARP};
+use crate::flow::{Access, Base, BlockShape, Doubts, Flow, Origin, Uniformity, WARP};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {

@@ -35,9 +35,9 @@ fn check(context: &FunctionContext, report: &mut Report) {
         for (operand, wanted, result) in accesses.chain(conversion(instruction)) {
             let address = flow.value(operand);
             let is_wrong = match result {
-Some(result) if !tests_spaces => !address.pointer.converts(wanted, result),
-_ => !address.pointer.suits(wanted),
-};
+                Some(result) if !tests_spaces => !address.pointer.converts(wanted, result),
+                _ => !address.pointer.suits(wanted),
+            };
             if is_wrong
                 && !names_variable(&flow, operand)
                 && reported.insert((address.base, address.pointer, wanted))
