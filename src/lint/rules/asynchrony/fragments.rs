@@ -21,6 +21,16 @@ impl<'a> Fragments<'a> {
         {
             registers(flow, operation).for_each(|it| is_watched[it.entity.index()] = true);
         }
+        let movs =
+            flow.body.select(|it| it.decoded.as_ref().filter(|it| matches!(it.op, Op::Mov(_))));
+        let mut copies: Vec<_> =
+            movs.filter_map(|(it, _)| Some((it, copy_source(flow, it)?))).collect();
+        copies.sort_by_key(|it| flow.cfg().rank(flow.cfg().block_of(it.0)));
+        for (copy, source) in copies {
+            if is_watched[source.index()] {
+                flow.mentions_in(copy).for_each(|it| is_watched[it.entity.index()] |= it.writes());
+            }
+        }
         let events = flow.body.instructions().filter(|&it| {
             let is_own = |op: &Op| {
                 is_mma(op)
@@ -30,11 +40,7 @@ impl<'a> Fragments<'a> {
             if it.op().is_some_and(is_own) || is_call(it) {
                 return true;
             }
-            let names_one = flow.mentions_in(it).any(|it| is_watched[it.entity.index()]);
-            if names_one && copy_source(flow, it).is_some() {
-                flow.mentions_in(it).for_each(|it| is_watched[it.entity.index()] |= it.writes());
-            }
-            names_one
+            flow.mentions_in(it).any(|it| is_watched[it.entity.index()])
         });
         Some(Self { timeline: Timeline::with(flow, events) })
     }
