@@ -1,6 +1,7 @@
-use super::memory::{Memory, touches_memory};
+use super::memory::Memory;
 use super::race::mnemonic;
 use super::timeline::{Direction, Timeline, is_call};
+use super::touch::touches_memory;
 use crate::ast::Instruction;
 use crate::flow::Base;
 use crate::isa::modifier::Action;

@@ -4,7 +4,7 @@ use super::memory::{Home, Memory, Place};
 use super::queue::is_mbarrier_wait;
 use super::race::mnemonic;
 use super::timeline::Timeline;
-use super::uninitialized_mbarrier::may_signal;
+use super::touch::may_signal;
 use crate::ast::{Instruction, Operand, OperandKind};
 use crate::diagnostic::Finding;
 use crate::flow::{Flow, Value};

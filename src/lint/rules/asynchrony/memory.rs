@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 
 use super::timeline::Timeline;
+use super::touch::{is_on_mbarrier, takes_descriptors};
 use crate::ast::item::DirectiveKind;
 use crate::ast::{FunctionKind, Instruction, Operand};
-use crate::flow::{Base, Flow, Sample, Sampler, Value, state_space};
+use crate::flow::{Base, Flow, Sample, Sampler, Value};
 use crate::isa::schema::Role;
 use crate::isa::signature::{AddressSpace, Shape};
-use crate::isa::{Decoded, Effects, Op, StateSpace};
+use crate::isa::{Effects, Op, StateSpace};
 use crate::sema::EntityId;
 
 /// A box of a tensor, a matrix or a bulk copy is no shorter than this.
@@ -254,41 +255,6 @@ impl<'a> Memory<'a> {
             _ => "global memory".into(),
         }
     }
-}
-
-/// Whether an instruction may touch shared memory, an mbarrier included.
-pub fn may_touch_shared(decoded: &Decoded) -> bool {
-    let space = match decoded.op {
-        Op::Ld(it) => it.space,
-        Op::St(it) => it.space,
-        _ => None,
-    };
-    touches_memory(decoded) && space.is_none_or(|it| state_space(it) == StateSpace::Shared)
-}
-
-pub fn touches_memory(decoded: &Decoded) -> bool {
-    decoded.effects.intersects(Effects::LOAD.union(Effects::STORE)) || is_on_mbarrier(&decoded.op)
-}
-
-pub fn takes_descriptors(op: &Op) -> bool {
-    matches!(op, Op::WgmmaMmaAsync(_) | Op::Tcgen05Mma(_) | Op::Tcgen05MmaWs(_) | Op::Tcgen05Cp(_))
-}
-
-/// Whether its only address is that of an mbarrier.
-pub fn is_on_mbarrier(op: &Op) -> bool {
-    matches!(
-        op,
-        Op::MbarrierInit(_)
-            | Op::MbarrierInval(_)
-            | Op::MbarrierExpectTx(_)
-            | Op::MbarrierCompleteTx(_)
-            | Op::MbarrierArrive(_)
-            | Op::MbarrierArriveDrop(_)
-            | Op::MbarrierTestWait(_)
-            | Op::MbarrierTryWait(_)
-            | Op::CpAsyncMbarrierArrive(_)
-            | Op::Tcgen05Commit(_)
-    )
 }
 
 fn size_operand(instruction: Instruction) -> Option<Operand> {

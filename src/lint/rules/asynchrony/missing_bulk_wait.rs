@@ -1,7 +1,8 @@
-use super::memory::{Memory, Place, touches_memory};
+use super::memory::{Memory, Place};
 use super::queue::{Mark, Queue};
 use super::race::{Bearing, Race, Work, distinct};
 use super::timeline::Timeline;
+use super::touch::{takes_descriptors, touches_memory};
 use super::wrong_group_kind::Reading;
 use crate::ast::Instruction;
 use crate::isa::Op;
@@ -59,7 +60,9 @@ fn check(context: &FunctionContext, report: &mut Report) {
 
 pub fn timeline<'a>(context: &'a FunctionContext) -> Option<Timeline<'a>> {
     let flow = context.flow().filter(|it| it.body.has(|it| is_copy(&it.op)))?;
-    Some(Timeline::of(flow, |it| touches_memory(it) || Queue::marked_by(&it.op).is_some()))
+    Some(Timeline::of(flow, |it| {
+        touches_memory(it) && !takes_descriptors(&it.op) || Queue::marked_by(&it.op).is_some()
+    }))
 }
 
 pub fn races<'a>(timeline: &Timeline<'a>, memory: &Memory<'a>, reading: Reading) -> Vec<Race<'a>> {

@@ -1,8 +1,9 @@
 use super::arrival::Arrivals;
-use super::memory::{Memory, Place, may_touch_shared};
+use super::memory::{Memory, Place};
 use super::queue::{Age, Mark, Queue, is_mbarrier_wait};
 use super::race::{Race, distinct};
 use super::timeline::{Direction, Point, Step, Timeline};
+use super::touch::may_touch_shared;
 use super::wrong_group_kind::Reading;
 use crate::ast::Instruction;
 use crate::isa::Op;

@@ -1,8 +1,9 @@
 use super::arrival::Arrivals;
-use super::memory::{Memory, Place, may_touch_shared};
+use super::memory::{Memory, Place};
 use super::queue::{Mark, bulk_completion, is_mbarrier_wait};
 use super::race::{Race, distinct, mnemonic};
 use super::timeline::{Timeline, is_call};
+use super::touch::may_touch_shared;
 use crate::ast::Instruction;
 use crate::flow::Flow;
 use crate::isa::Op;

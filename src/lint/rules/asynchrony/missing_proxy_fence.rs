@@ -1,7 +1,8 @@
-use super::memory::{Home, Memory, Place, takes_descriptors, touches_memory};
+use super::memory::{Home, Memory, Place};
 use super::queue::{Mark, bulk_completion};
 use super::race::{Bearing, Race, Work, distinct};
 use super::timeline::{Timeline, is_call};
+use super::touch::{takes_descriptors, touches_memory};
 use crate::ast::Instruction;
 use crate::flow::state_space;
 use crate::isa::modifier::Proxy;

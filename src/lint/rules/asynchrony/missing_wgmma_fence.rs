@@ -13,7 +13,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 `wgmma.fence` must come before a kernel's first `wgmma.mma_async`, and between any write to a \
 register and the next `wgmma.mma_async` that takes it as an accumulator or as a part of A. \
-Operations that go on with the same accumulators need no fence between them.",
+Operations that go on with the same accumulators need no fence between them. Copies between \
+registers are not reported, since compilers put them after the fence.",
     bad: "\
 .version 8.0
 .target sm_90a
@@ -41,6 +42,8 @@ Operations that go on with the same accumulators need no fence between them.",
     checks: &[Check::Function(check)],
 };
 
+const NO_OWNER: u32 = u32::MAX;
+
 fn is_fence(event: Instruction) -> bool {
     matches!(event.op(), Some(Op::WgmmaFence(_))) || is_call(event)
 }
@@ -49,7 +52,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
     let Some(fragments) = Fragments::of(context) else { return };
     let (timeline, flow) = (&fragments.timeline, fragments.timeline.flow);
     // For each register, the last operation that has it.
-    let mut owners = vec![u32::MAX; flow.names.entities.len()];
+    let mut owners = vec![NO_OWNER; flow.names.entities.len()];
     let race = |it| after_write(&fragments, it, &mut owners).or_else(|| first(&fragments, it));
     for race in distinct(timeline, fragments.operations().filter_map(race).collect(), is_fence) {
         let message = match race.is_at_exit() {
@@ -81,7 +84,11 @@ fn after_write<'a>(
     timeline.search(Direction::Backward, operation, |event| {
         if is_fence(event) && event.guard().is_none() || event.index == operation.index {
             return Step::Stop;
-        } else if Fragments::is_operation(event) || copy_source(flow, event).is_some() {
+        } else if Fragments::is_operation(event) {
+            return Step::Go;
+        } else if let Some(source) = copy_source(flow, event) {
+            // LLVM fills accumulators here, by setting one and copying it, and `ptxas` sorts that out.
+            owners[source.index()] = NO_OWNER;
             return Step::Go;
         }
         let mut mentions = flow.mentions_in(event);

@@ -7,6 +7,7 @@ mod queue;
 mod race;
 mod tensor_memory;
 mod timeline;
+mod touch;
 
 mod access_before_grid_wait;
 mod mbarrier_byte_count;

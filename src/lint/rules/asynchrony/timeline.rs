@@ -12,7 +12,7 @@ use crate::isa::{Decoded, Effects, Op};
 use crate::sema::Declaration;
 
 /// All the walks of one timeline may take this many steps, and this many more for each statement.
-const FREE_STEPS: usize = 100_000;
+const FREE_STEPS: usize = 250_000;
 const STEPS_PER_STATEMENT: usize = 16;
 
 /// The functions that the driver supplies. None of them has to do with asynchronous work.

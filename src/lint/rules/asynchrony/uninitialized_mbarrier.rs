@@ -1,9 +1,10 @@
-use super::memory::{Memory, Place, is_on_mbarrier, touches_memory};
+use super::memory::{Memory, Place};
 use super::queue::{Mark, bulk_completion};
 use super::race::{Bearing, Work, distinct, mnemonic};
 use super::timeline::{Timeline, is_call};
+use super::touch::{is_on_mbarrier, may_signal};
 use crate::ast::Instruction;
-use crate::isa::{Decoded, Effects, Op};
+use crate::isa::{Decoded, Op};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -29,13 +30,6 @@ mbarrier.arrive.shared.b64 _, [ready+8];
 
 fn is_init(event: Instruction) -> bool {
     matches!(event.op(), Some(Op::MbarrierInit(_)))
-}
-
-/// Whether it may name an mbarrier.
-pub fn may_signal(decoded: &Decoded) -> bool {
-    let is_async = decoded.effects.contains(Effects::ASYNC | Effects::STORE);
-    is_on_mbarrier(&decoded.op)
-        || is_async && touches_memory(decoded) && !matches!(decoded.op, Op::CpAsync(_))
 }
 
 fn check(context: &FunctionContext, report: &mut Report) {

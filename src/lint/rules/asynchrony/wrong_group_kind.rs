@@ -52,8 +52,10 @@ impl Reading {
         let marks =
             timeline.those(|op| self == Self::Lenient && Queue::marked_by(op) == Some(other));
         let joins = |it: Instruction| it.op().and_then(Queue::joined_by) == Some(other);
-        let strays =
-            marks.filter(|&it| timeline.meets(Direction::Backward, it, joins) == Some(false));
+        let is_unused = !timeline.flow.body.has(|it| Queue::joined_by(&it.op) == Some(other));
+        let strays = marks.filter(|&it| {
+            is_unused || timeline.meets(Direction::Backward, it, joins) == Some(false)
+        });
         Queues { own, strays: strays.map(|it| it.index).collect() }
     }
 }
