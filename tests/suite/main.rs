@@ -3,6 +3,7 @@
 mod cli;
 mod fixes;
 mod format_fixtures;
+mod generated;
 mod inline_asm;
 mod instructions;
 mod invariants;
