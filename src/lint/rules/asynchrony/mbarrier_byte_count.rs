@@ -1,14 +1,13 @@
-use std::collections::BTreeSet;
-
-use super::memory::{Home, Memory, Place};
+use super::memory::{Memory, Place};
+use super::phase::{Phase, count, delivered_by, expects, phases};
 use super::queue::is_mbarrier_wait;
 use super::race::mnemonic;
 use super::timeline::Timeline;
 use super::touch::may_signal;
-use crate::ast::{Instruction, Operand, OperandKind};
+use crate::ast::Instruction;
 use crate::diagnostic::Finding;
-use crate::flow::{Flow, Value};
-use crate::isa::{Effects, Op};
+use crate::flow::{BlockShape, Certainty, Flow};
+use crate::isa::Op;
 use crate::lint::rules::prelude::*;
 use crate::wording::counted;
 
@@ -37,29 +36,6 @@ cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [tile], [%rd1], 16
     checks: &[Check::Function(check)],
 };
 
-/// What one thread announces and starts on one mbarrier, with no branch and no wait between.
-struct Phase<'t, 'a> {
-    mbarrier: &'t Place<'a>,
-    counts: Vec<(Instruction<'a>, Operand<'a>)>,
-    deliveries: Vec<Instruction<'a>>,
-}
-
-fn expects(op: &Op) -> bool {
-    match op {
-        Op::MbarrierArrive(it) => it.expect_tx,
-        Op::MbarrierArriveDrop(it) => it.expect_tx,
-        _ => matches!(op, Op::MbarrierExpectTx(_)),
-    }
-}
-
-fn delivers(event: Instruction) -> bool {
-    match event.op() {
-        Some(Op::MbarrierCompleteTx(_)) => true,
-        Some(Op::CpAsyncMbarrierArrive(_) | Op::Tcgen05Commit(_)) => false,
-        _ => event.effects().contains(Effects::ASYNC),
-    }
-}
-
 /// Whether it lets one block deliver bytes to another.
 fn crosses_blocks(op: &Op) -> bool {
     match op {
@@ -80,78 +56,59 @@ fn check(context: &FunctionContext, report: &mut Report) {
     let Some(phases) = phases(&timeline, &memory) else { return };
     let is_local = !flow.body.has(|it| crosses_blocks(&it.op));
     let mut compared: Vec<&Phase> = Vec::new();
-    // The mbarriers that have been reported for lacking one side altogether.
-    let mut lonely: Vec<&Place> = Vec::new();
+    // The mbarriers that have been reported as a whole, rather than for one phase.
+    let mut reported: Vec<&Place> = Vec::new();
     for phase in &phases {
         if timeline.spend(phases.len()).is_none() {
             return;
         }
         let related = || phases.iter().filter(|it| it.mbarrier.may_meet(phase.mbarrier));
-        let is_new =
-            !lonely.iter().any(|it| it.may_meet(phase.mbarrier) || it.shares_home(phase.mbarrier));
+        let is_new = !reported
+            .iter()
+            .any(|it| it.may_meet(phase.mbarrier) || it.shares_home(phase.mbarrier));
         if related().all(|it| it.counts.is_empty()) {
             if is_new {
-                lonely.push(phase.mbarrier);
+                reported.push(phase.mbarrier);
                 let message = "no `expect_tx` announces the bytes that this mbarrier gets";
                 let help = "arrive with `mbarrier.arrive.expect_tx` and the size of the copy";
                 report.warning(phase.mbarrier.operand.span(), message).help(help);
             }
         } else if related().all(|it| it.deliveries.is_empty()) {
             if let Some(expected @ 1..) = phase.expected(flow).filter(|_| is_new) {
-                lonely.push(phase.mbarrier);
+                reported.push(phase.mbarrier);
                 phase.report(flow, report, expected, "nothing delivers any");
             }
-        } else if is_local && related().all(|it| !it.counts.is_empty() && !it.deliveries.is_empty())
-        {
-            compare(flow, &memory, phase, &compared, report);
-            compared.push(phase);
+        } else if is_local && !phase.counts.is_empty() {
+            let is_balanced =
+                related().all(|it| !it.counts.is_empty() && !it.deliveries.is_empty());
+            if is_balanced && compare(flow, &memory, phase, &compared, report) {
+                compared.push(phase);
+            } else if is_new
+                && let Some((expected, delivered)) =
+                    totals(&timeline, &memory, &Vec::from_iter(related()))
+                && expected != delivered
+            {
+                reported.push(phase.mbarrier);
+                phase.report(
+                    flow,
+                    report,
+                    expected,
+                    &format!("it gets {delivered} from the whole block"),
+                );
+            }
         }
     }
 }
 
-fn phases<'t, 'a>(timeline: &Timeline<'a>, memory: &'t Memory<'a>) -> Option<Vec<Phase<'t, 'a>>> {
-    let (cfg, mut phases) = (timeline.flow.cfg(), Vec::<Phase>::new());
-    // The phases from here on can still grow.
-    let mut open = 0;
-    for mbarrier in memory.places.iter().filter(|it| it.is_mbarrier) {
-        let (event, op) = (mbarrier.instruction, mbarrier.instruction.op()?);
-        timeline.spend(phases.len() - open)?;
-        let ends = |it: &Phase| {
-            cfg.block_of(it.mbarrier.instruction) != cfg.block_of(event)
-                || is_mbarrier_wait(op) && it.mbarrier.may_meet(mbarrier)
-        };
-        if phases[open..].iter().any(ends) {
-            open = phases.len();
-        }
-        if !expects(op) && !delivers(event) {
-            continue;
-        }
-        let own = (open..phases.len()).find(|&it| phases[it].mbarrier.has_address_of(mbarrier));
-        let own = own.unwrap_or_else(|| {
-            phases.push(Phase { mbarrier, counts: Vec::new(), deliveries: Vec::new() });
-            phases.len() - 1
-        });
-        if expects(op) {
-            phases[own].counts.push((event, count_after(mbarrier)?));
-        } else {
-            phases[own].deliveries.push(event);
-        }
-    }
-    Some(phases)
-}
-
-fn count_after<'a>(mbarrier: &Place<'a>) -> Option<Operand<'a>> {
-    mbarrier.instruction.operands().find(|it| it.index > mbarrier.operand.index)
-}
-
+/// Checks one phase by itself, and says whether that is all that can be done for it.
 fn compare<'a>(
     flow: Flow<'a>,
     memory: &Memory<'a>,
     phase: &Phase<'_, 'a>,
     earlier: &[&Phase<'_, 'a>],
     report: &mut Report,
-) {
-    let Some(expected) = phase.expected(flow) else { return };
+) -> bool {
+    let Some(expected) = phase.expected(flow) else { return true };
     if let Some(delivered) = phase.delivered(flow, memory) {
         if delivered != expected {
             phase.report(flow, report, expected, &format!("it gets {delivered}"));
@@ -166,59 +123,38 @@ fn compare<'a>(
         phase
             .report(flow, report, expected, &format!("{before} for the same tensor maps elsewhere"))
             .label(twin.counts[0].1.span(), "the other count");
+    } else {
+        return phase.tensor_maps(flow).is_some();
     }
+    true
 }
 
-impl<'a> Phase<'_, 'a> {
-    fn expected(&self, flow: Flow<'a>) -> Option<i64> {
-        self.counts.iter().map(|it| Some(i64::from(flow.value(it.1).constant()? as u32))).sum()
-    }
+/// The bytes that the whole block announces and delivers in these phases, if its threads can be counted.
+fn totals<'a>(
+    timeline: &Timeline<'a>,
+    memory: &Memory<'a>,
+    phases: &[&Phase<'_, 'a>],
+) -> Option<(i64, i64)> {
+    let (flow, mbarrier) = (timeline.flow, phases.first()?.mbarrier);
+    mbarrier
+        .fixed_offset()
+        .filter(|_| phases.iter().all(|it| it.mbarrier.has_address_of(mbarrier)))?;
+    let is_size_known = BlockShape::of(flow.function).sides.is_some();
+    let times = |event: Instruction<'a>| {
+        let running = flow.running(event);
+        let threads = running.threads.iter().count() as i64;
+        let is_sure = running.certainty == Certainty::Certain && (is_size_known || threads == 1);
+        (is_sure && threads > 0 && timeline.runs_once(event)).then_some(threads)
+    };
+    let deliveries = phases.iter().flat_map(|it| &it.deliveries);
+    let delivered = deliveries.map(|&it| Some(delivered_by(flow, memory, it)? * times(it)?));
+    let delivered = delivered.sum::<Option<i64>>()?;
+    let counts = phases.iter().flat_map(|it| &it.counts);
+    let expected = counts.map(|it| Some(count(flow, it.1)? * times(it.0)?)).sum::<Option<i64>>()?;
+    Some((expected, delivered))
+}
 
-    /// The bytes for each thread, if the same threads announce and deliver.
-    fn delivered(&self, flow: Flow<'a>, memory: &Memory<'a>) -> Option<i64> {
-        let condition =
-            |it: Instruction| it.guard().map(|it| (flow.ssa().seen_by(it), it.is_inverted()));
-        let mut all = self.counts.iter().map(|it| &it.0).chain(&self.deliveries);
-        if !all.all(|&it| condition(it) == condition(self.mbarrier.instruction)) {
-            return None;
-        }
-        let bytes = |&event: &Instruction<'a>| match event.op()? {
-            Op::MbarrierCompleteTx(_) => Some(i64::from(
-                flow.value(count_after(memory.mbarrier(event)?)?).constant()? as u32,
-            )),
-            Op::CpAsyncBulk(_)
-            | Op::CpReduceAsyncBulk(_)
-            | Op::StAsync(_)
-            | Op::RedAsync(_)
-            | Op::ClusterlaunchcontrolTryCancelAsync(_) => memory.at(event).first()?.bytes,
-            _ => None,
-        };
-        self.deliveries.iter().map(bytes).sum()
-    }
-
-    /// The size of the variables that the deliveries go to.
-    fn room(&self, flow: Flow<'a>, memory: &Memory<'a>) -> Option<i64> {
-        let variable = |&event: &Instruction<'a>| match memory.at(event).first()?.home? {
-            Home::Static(id) if !memory.at(event)[0].is_mbarrier => Some(id),
-            _ => None,
-        };
-        let variables = self.deliveries.iter().map(variable).collect::<Option<BTreeSet<_>>>()?;
-        variables.into_iter().try_fold(0i64, |sum, id| {
-            let size = flow.names.entities[id.index()].declaration.variable()?.size()?;
-            sum.checked_add(size.try_into().ok()?)
-        })
-    }
-
-    /// The map of each delivery, if they all copy a plain box of a tensor.
-    fn tensor_maps(&self, flow: Flow<'a>) -> Option<Vec<Value>> {
-        let map = |event: &Instruction<'a>| {
-            let Op::CpAsyncBulkTensor(copy) = event.op()? else { return None };
-            let source = event.operands().nth(1).filter(|it| it.kind() == OperandKind::Address)?;
-            Some(flow.value(source)).filter(|_| copy.overridden.is_none())
-        };
-        self.deliveries.iter().map(map).collect()
-    }
-
+impl Phase<'_, '_> {
     fn report<'r>(
         &self,
         flow: Flow,

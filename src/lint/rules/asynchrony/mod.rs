@@ -3,6 +3,7 @@
 mod arrival;
 mod fragments;
 mod memory;
+mod phase;
 mod queue;
 mod race;
 mod tensor_memory;

@@ -158,6 +158,10 @@ impl<'a> Timeline<'a> {
         self.search(direction, start, |it| if wanted(it) { Step::Found } else { Step::Go })
     }
 
+    pub fn runs_once(&self, event: Instruction) -> bool {
+        self.meets(Direction::Forward, event, |it| it.index == event.index) == Some(false)
+    }
+
     /// The events that share no path with `event`: other warps may run them at any time.
     pub fn beside(&self, event: Instruction) -> Option<Vec<Instruction<'a>>> {
         let mut on_path = FxHashSet::from_iter([event.index]);

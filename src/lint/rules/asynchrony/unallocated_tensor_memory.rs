@@ -51,7 +51,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
         }
     } else if let [only] = allocations[..]
         && let Some(allocated) = columns(flow, only)
-        && timeline.meets(Direction::Forward, only, |it| it.index == only.index) == Some(false)
+        && timeline.runs_once(only)
     {
         after_free(&timeline, only, allocated, report);
     }
