@@ -119,6 +119,8 @@ pub enum ItemKind {
     IntermediateLocation,
     Dwarf,
     Variable(Variable),
+    /// A declaration with no name in it.
+    Nameless,
     Function(Box<Function>),
     BranchTargets {
         name: Span,

@@ -6,6 +6,7 @@ mod agreement;
 mod case;
 mod instance;
 mod machine_code;
+mod modules;
 mod near_miss;
 mod operand;
 mod ptxas;

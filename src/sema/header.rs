@@ -7,7 +7,9 @@ use crate::source::Span;
 
 #[derive(Clone, Copy, Default)]
 pub struct Header {
+    /// It has no version if the stated one is too old for the target, which is then the one fault.
     pub platform: Platform,
+    pub version: Option<Version>,
     pub version_span: Option<Span>,
     pub target_span: Option<Span>,
     /// In bits, if the module states it.
@@ -26,7 +28,7 @@ impl Header {
                     let carried = |Version(major, minor): Version| {
                         Version(major.saturating_add(minor / 10), minor % 10)
                     };
-                    header.platform.version =
+                    header.version =
                         version.map(carried).filter(|&it| it.exists() || it > Version::LATEST);
                     header.version_span = Some(*span);
                 }
@@ -48,6 +50,8 @@ impl Header {
                 }
             }
         }
+        let oldest = header.platform.target.and_then(Target::since);
+        header.platform.version = header.version.filter(|&it| Some(it) >= oldest);
         header
     }
 

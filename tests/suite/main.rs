@@ -10,6 +10,7 @@ mod invariants;
 mod limits;
 mod lint_fixtures;
 mod lsp;
+mod module_help;
 mod programs;
 mod properties;
 mod register_pressure;

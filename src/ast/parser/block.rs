@@ -1,11 +1,12 @@
 //! The statements of a function's body.
 
-use super::{MAX_BLOCK_DEPTH, Parsed, Parser};
+use super::{MAX_BLOCK_DEPTH, Parsed, Parser, is_reserved};
 use crate::ast::body::{Body, Statement, StatementKind};
 use crate::ast::item::{Item, ItemKind};
 use crate::ast::line::{LineKind, Role};
 use crate::lexer::TokenKind;
 use crate::source::Span;
+use crate::wording::code;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Enclosure {
@@ -100,8 +101,7 @@ impl Parser<'_, '_> {
                     || self.at_module_directive()
                     || self.at_function_definition() =>
                 {
-                    return self
-                        .error(open_blocks.pop().unwrap_or(opening), "this `{` is never closed");
+                    return self.never_closed(open_blocks.pop().unwrap_or(opening));
                 }
                 _ => self.body_item(),
             };
@@ -147,6 +147,9 @@ impl Parser<'_, '_> {
 
     /// What follows `name:`.
     pub(super) fn labelled(&mut self, name: Span) -> Parsed {
+        if is_reserved(self.module.text(name)) {
+            self.error(name, format!("{} is a reserved word", code(self.module.text(name))));
+        }
         let kind = if self.eat_directive(b"branchtargets").is_some() {
             ItemKind::BranchTargets {
                 name,

@@ -284,6 +284,7 @@ impl Parser<'_, '_> {
                 self.expect(TokenKind::Colon, "`:`")?;
                 let otherwise = self.nested(|parser| parser.expression(0))?;
                 left.bits()
+                    .filter(|_| then.bits().and(otherwise.bits()).is_some())
                     .map(|condition| if condition != 0 { then } else { otherwise })
                     .ok_or(NEEDS_INTEGER)
             } else {

@@ -13,6 +13,11 @@ impl Parser<'_, '_> {
         self.bump();
         let index = self.number_in_32_bits()?;
         let path = self.expect(TokenKind::String, "a path in quotes")?;
+        if self.at(TokenKind::String) {
+            let message = "`.file` takes one path; join the directory and the name with `/`";
+            self.error(path.to(self.token.span), message);
+            self.bump();
+        }
         let has_timestamp = self.eat_attached(TokenKind::Comma);
         if has_timestamp {
             self.number()?;
@@ -118,7 +123,7 @@ impl Parser<'_, '_> {
         let opening = self.brace(LineKind::Open);
         while !self.at(TokenKind::CloseBrace) {
             if self.at(TokenKind::End) || self.at_module_directive() {
-                self.error(opening, "this `{` is never closed");
+                self.never_closed(opening);
                 return Ok(());
             }
             let start = self.token.span;
@@ -146,9 +151,9 @@ impl Parser<'_, '_> {
         if self.at_symbol() || self.at(TokenKind::Directive) {
             let label = self.data_symbol()?;
             if self.eat_attached(TokenKind::Plus) {
-                self.attached().signed_number(DataType::B64, section)?;
+                self.attached().number()?;
                 section.first_offset.get_or_insert(self.since(label));
-            } else if self.eat_attached(TokenKind::Minus) {
+            } else if self.module.text(label)[0] != b'.' && self.eat_attached(TokenKind::Minus) {
                 self.attached().expect(TokenKind::Name, "a label")?;
                 section.first_difference.get_or_insert(self.since(label));
             }
@@ -175,7 +180,11 @@ impl Parser<'_, '_> {
             self.bump_prefix();
         }
         let largest = u64::MAX >> (64 - ty.bits());
-        if self.number()?.value > if negative { largest / 2 + 1 } else { largest } {
+        let value = self.number()?.value;
+        // Of a positive number, `ptxas` looks only at the low half.
+        let is_too_wide =
+            if negative { value > largest / 2 + 1 } else { u64::from(value as u32) > largest };
+        if is_too_wide {
             self.too_wide(start, ty);
         }
         Ok(())
@@ -190,7 +199,19 @@ impl Parser<'_, '_> {
         let start = self.bump();
         self.braced_lines(|parser| {
             parser.keyword(".code_block")?;
-            parser.braced_lines(Self::code_block_line)
+            let (start, errors) = (parser.previous, parser.module.syntax_errors.len());
+            let mut is_source = Vec::new();
+            parser.braced_lines(|parser| {
+                is_source.push(parser.at(TokenKind::RawSource));
+                parser.code_block_line()
+            })?;
+            if is_source != [false, false, true] && parser.module.syntax_errors.len() == errors {
+                parser.error(
+                    start,
+                    "a `.code_block` holds `.ir_name`, `.sourceFileName` and then its source",
+                );
+            }
+            Ok(())
         })?;
         Ok(Item { span: self.since(start), kind: ItemKind::SourceSection })
     }

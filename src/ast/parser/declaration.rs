@@ -4,14 +4,23 @@ use smallvec::SmallVec;
 
 use super::{Parsed, Parser};
 use crate::ast::item::{
-    AttributeKind, Item, ItemKind, Linkage, Number, RangedName, RareSpecifiers, Specifiers,
-    Variable,
+    AttributeKind, Initializer, Item, ItemKind, Linkage, Number, RangedName, RareSpecifiers,
+    Specifiers, Variable,
 };
 use crate::ast::line::{LineKind, Role};
 use crate::isa::schema::Modifier;
 use crate::isa::{DataType, StateSpace};
 use crate::lexer::TokenKind;
 use crate::source::Span;
+
+/// Keeps the rules from judging values that were misread.
+#[cold]
+fn forget_values(item: &mut Item) {
+    if let ItemKind::Variable(Variable { initializer: Some(initializer), .. }) = &mut item.kind {
+        let addresses = std::mem::take(&mut initializer.addresses);
+        **initializer = Initializer { span: initializer.span, addresses, ..Initializer::default() };
+    }
+}
 
 impl Parser<'_, '_> {
     pub(super) fn at_declaration(&self) -> bool {
@@ -26,7 +35,13 @@ impl Parser<'_, '_> {
         items: &mut Vec<Item>,
     ) -> Parsed {
         let specifiers = Specifiers { linkage, ..self.specifiers()? };
-        self.comma_separated(Role::Entry, |parser| {
+        if self.eat_attached(TokenKind::Semicolon) {
+            items.push(Item { span: self.since(start), kind: ItemKind::Nameless });
+            self.end_line(LineKind::Directive);
+            return Ok(());
+        }
+        let (first, constant_errors) = (items.len(), self.module.constant_errors.len());
+        let read = self.comma_separated(Role::Entry, |parser| {
             let RangedName { name, count } = parser.ranged_name("the variable's name")?;
             let mut variable = Variable {
                 specifiers: specifiers.clone(),
@@ -42,17 +57,24 @@ impl Parser<'_, '_> {
             };
             items.push(Item { span: parser.since(start), kind: ItemKind::Variable(variable) });
             rest
-        })?;
-        self.semicolon("`,` or `;`")?;
-        self.end_line(LineKind::Directive);
-        Ok(())
+        });
+        let read = read.and_then(|()| self.semicolon("`,` or `;`"));
+        if read.is_err() || self.module.constant_errors.len() > constant_errors {
+            items[first..].iter_mut().for_each(forget_values);
+        }
+        read.map(|()| self.end_line(LineKind::Directive))
     }
 
     fn dimensions_and_initializer(&mut self, variable: &mut Variable) -> Parsed {
         variable.dimensions = self.dimensions()?;
         if self.at(TokenKind::Assign) {
             self.bump();
-            variable.initializer = Some(Box::new(self.initializer()?));
+            // It stays, empty, if the values cannot be read.
+            let span = self.token.span;
+            let initializer = variable
+                .initializer
+                .insert(Box::new(Initializer { span, ..Initializer::default() }));
+            **initializer = self.initializer()?;
         }
         Ok(())
     }

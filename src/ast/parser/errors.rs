@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::hints::hint;
 use super::{Failed, Parsed, Parser, SYNTAX, is_reserved};
 use crate::ast::line::LineKind;
 use crate::diagnostic::{Finding, Severity};
@@ -119,6 +120,18 @@ impl Parser<'_, '_> {
         Err(Failed)
     }
 
+    /// Reports the block that starts at `opening`, since the next token cannot be in it.
+    #[cold]
+    pub(super) fn never_closed(&mut self, opening: Span) {
+        let mut finding = syntax_error(opening, "this `{` is never closed");
+        if !self.at(TokenKind::End) {
+            finding.label(self.token.span, "this cannot stand inside it");
+        }
+        self.report(finding);
+        // The `}` may yet come, after statements that now seem to be in no function.
+        self.module.damaged = true;
+    }
+
     /// Refuses the rest of the input.
     #[cold]
     pub(super) fn give_up<T>(&mut self, message: String) -> Parsed<T> {
@@ -141,7 +154,10 @@ impl Parser<'_, '_> {
             self.unknown_directives += 1;
             return Err(Failed);
         }
-        let finding = self.unexpected(wanted, spellings);
+        let mut finding = self.unexpected(wanted, spellings);
+        if finding.help.is_none() && finding.fix.is_none() {
+            finding.help = hint(self.module.source, self.window.line(), self.token).map(Into::into);
+        }
         self.report(finding);
         Err(Failed)
     }

@@ -37,6 +37,10 @@ pub const DIRECTIVES: &[(&str, DirectiveKind, usize, Option<FunctionKind>)] = {
     ]
 };
 
+pub fn is_function_directive(word: &[u8]) -> bool {
+    DIRECTIVES.iter().any(|directive| directive.0.as_bytes() == word)
+}
+
 impl Parser<'_, '_> {
     pub(super) fn function(
         &mut self,

@@ -200,6 +200,11 @@ impl Parser<'_, '_> {
             | TokenKind::Semicolon
             | TokenKind::CloseBrace
             | TokenKind::CloseBracket
+            | TokenKind::Colon
+            | TokenKind::Star
+            | TokenKind::Less
+            | TokenKind::String
+            | TokenKind::Assign
             | TokenKind::Directive => self.expected("an operand"),
             _ => self.constant().map(|constant| self.push_constant(self.since(start), constant)),
         }

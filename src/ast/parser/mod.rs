@@ -6,6 +6,7 @@ mod debug_info;
 mod declaration;
 mod errors;
 mod function;
+mod hints;
 mod initializer;
 mod instruction;
 mod macros;

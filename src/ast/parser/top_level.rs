@@ -17,7 +17,10 @@ impl Parser<'_, '_> {
             } else if self.at_body_statement() {
                 self.statements_outside_function();
             } else if self.at(TokenKind::CloseBrace) {
-                self.error(start, "this `}` closes nothing");
+                // After an error, it most likely closes what could not be read.
+                if !self.module.damaged {
+                    self.error(start, "this `}` closes nothing");
+                }
                 self.bump();
                 self.end_line(LineKind::Close);
             } else {

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::{Misfit, Problem};
 use crate::ast::{Instruction, Module, Operand, OperandKind};
 use crate::isa::DataType;
+use crate::isa::StateSpace;
 use crate::isa::schema::Allowed;
 use crate::isa::signature::{Expected, Shape, Signature};
 use crate::sema::names::{Declaration, Names};
@@ -187,8 +188,10 @@ impl<'m, 'n> Fitter<'m, 'n> {
         ty: DataType,
     ) -> Result<(), Problem> {
         let Some(entity) = self.names.entity(operand) else { return Ok(()) };
-        let is_opaque =
-            entity.declaration.variable().is_some_and(|variable| variable.specifiers.ty == ty);
+        let is_opaque = entity.declaration.variable().is_some_and(|variable| {
+            let is_old_texture = variable.specifiers.space == StateSpace::Tex;
+            ty == if is_old_texture { DataType::Texref } else { variable.specifiers.ty }
+        });
         let is_handle = entity.register_kind.meets(expected.kinds);
         require((is_opaque || is_handle) && operand.is_plain_name(), Problem::Shape)
     }

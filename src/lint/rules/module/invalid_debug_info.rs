@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     explanation: "\
 Each `.file` has an index of its own, and each label in the sections a name of its own. The place \
 after `inlined_at` must be that of an earlier `.loc`. The `.target` option `debug` needs debug \
-sections. A `.loc` whose file is not declared gets a warning.",
+sections. A `.loc` whose file is not declared gets a note.",
     bad: ".file 1 \"a.cu\"\n.file 1 \"b.cu\"\n",
     good: ".file 1 \"a.cu\"\n.file 2 \"b.cu\"\n",
     checks: &[Check::Module(directives), Check::Module(locations)],
@@ -78,7 +78,7 @@ fn locations(context: &ModuleContext, report: &mut Report) {
         let file = location.position[0];
         if last_file.replace(file) != Some(file) && files.insert(file.into()) {
             report
-                .warning(location.span, format!("no `.file` has the index {file}"))
+                .note(location.span, format!("no `.file` has the index {file}"))
                 .help(format!("add `.file {file} \"path\"` outside the functions"));
         }
         if unseen.is_empty() {

@@ -2,7 +2,7 @@ use super::phrases::type_of;
 use super::places::{Owner, Place, for_each_variable};
 use super::unsupported_directive::NO_BANKS;
 use crate::ast::item::{AttributeKind, Linkage};
-use crate::ast::{FunctionKind, Variable};
+use crate::ast::{FunctionKind, ItemKind, Variable};
 use crate::isa::{DataType, StateSpace, TextureMode, Version};
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
@@ -65,6 +65,9 @@ fn check(context: &ModuleContext, report: &mut Report) {
         }
     });
     narrow_parameters(context, report);
+    for item in context.module.all_items().filter(|it| matches!(it.kind, ItemKind::Nameless)) {
+        report.warning(item.span, "this declaration has no name, so it declares nothing");
+    }
 }
 
 /// `ptxas` notices these only when it generates a call.
@@ -130,8 +133,11 @@ fn space(context: &ModuleContext, place: Place, variable: &Variable) -> Checked 
         _ if !matches!(space, Reg | Param) => {
             fault(span, format!("a parameter or result must be `.param` or `.reg`, not `{space}`"))
         }
-        (Place::Result { is_only: false, .. }, Param) => fault_with_help(
-            span,
+        (Place::Result { all: all @ [_, _, ..], .. }, Param) => fault_with_help(
+            all.iter()
+                .map(|it| &it.specifiers)
+                .find(|it| it.space == Param)
+                .map_or(span, |it| it.space_span),
             "a function with several results must return them all in `.reg`",
             "or return one `.param` array that holds them all",
         ),

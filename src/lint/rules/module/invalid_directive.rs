@@ -2,7 +2,9 @@ use super::phrases::either_word;
 use super::pragmas::{Pragma, PragmaUse, for_each_pragma};
 use crate::ast::item::{AttributeKind, DirectiveKind, FunctionDirective, Prototype};
 use crate::ast::{Function, FunctionKind, ItemKind};
+use crate::isa::Version;
 use crate::lint::rules::prelude::*;
+use crate::sema::Declaration;
 use crate::source::Span;
 
 pub const RULE: Rule = Rule {
@@ -15,7 +17,7 @@ but not both. A function that is `.noreturn` has no result. Some pragmas belong 
 directive that `ptxas` takes but ignores gets a warning.",
     bad: ".entry k() .maxntid 256 .reqntid 128\n{\n}\n",
     good: ".entry k() .reqntid 128\n{\n}\n",
-    checks: &[Check::Module(check)],
+    checks: &[Check::Module(check), Check::Function(per_cta_memory)],
 };
 
 const LANGUAGES: [&str; 9] = [
@@ -29,6 +31,7 @@ const LANGUAGES: [&str; 9] = [
     "fortran",
     "optix",
 ];
+const PER_CTA_MEMORY: Version = Version(9, 4);
 const LAST_LANGUAGE: u64 = 10;
 const MOST_CONTROL_REGISTERS: u64 = 11;
 
@@ -138,6 +141,29 @@ fn combination(report: &mut Report, prototype: &Prototype) {
         report
             .error(directive.span, "a function with a result cannot be `.noreturn`")
             .label(result.name, "its result");
+    }
+}
+
+fn per_cta_memory(context: &FunctionContext, report: &mut Report) {
+    let function = context.function;
+    // Looking through the names is not worth it where the registers do not exist.
+    if !function.is_kernel()
+        || context.header.platform.version.is_none_or(|it| it < PER_CTA_MEMORY)
+        || function.prototype.directive(DirectiveKind::MinPerCtaMemory).is_some()
+        || context.module.damaged
+    {
+        return;
+    }
+    let user = context.names.entities.iter().find(|entity| {
+        matches!(entity.declaration, Declaration::Special(it) if it.name.starts_with("%perctamemory"))
+    });
+    if let Some(span) = user.map(|it| it.first_use) {
+        report
+            .error(
+                span,
+                format!("{} needs the kernel to have `.minperctamemory`", context.code(span)),
+            )
+            .label(function.name, "add it after the parameters of this kernel");
     }
 }
 

@@ -104,7 +104,7 @@ fn values(context: &ModuleContext, report: &mut Report) {
 
 fn version(context: &ModuleContext, report: &mut Report, span: Span) {
     let (text, written) = (context.code(span), context.text(span).to_str_lossy().parse().ok());
-    match context.header.platform.version {
+    match context.header.version {
         Some(read) if Some(read) == written || context.header.is_newer() => {}
         Some(read) => {
             report
@@ -172,8 +172,7 @@ fn target(context: &ModuleContext, report: &mut Report, words: &[Span]) {
                 .help("this target has `.f64` instructions, so remove the option");
         }
     }
-    let Some((version, version_span)) =
-        context.header.platform.version.zip(context.header.version_span)
+    let Some((version, version_span)) = context.header.version.zip(context.header.version_span)
     else {
         return;
     };

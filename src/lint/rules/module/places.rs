@@ -8,7 +8,7 @@ pub enum Place<'m> {
     Module,
     Body(&'m Function),
     Parameter { owner: Owner<'m>, is_last: bool },
-    Result { owner: Owner<'m>, is_only: bool },
+    Result { owner: Owner<'m>, all: &'m [Variable] },
 }
 
 #[derive(Clone, Copy)]
@@ -54,8 +54,8 @@ pub fn for_each_variable<'m>(module: &'m Module, mut visit: impl FnMut(Place<'m>
             ItemKind::CallPrototype { prototype, .. } => (Owner::CallPrototype, prototype),
             _ => continue,
         };
-        let is_only = prototype.results.len() == 1;
-        prototype.results.iter().for_each(|it| visit(Place::Result { owner, is_only }, it));
+        let all = &prototype.results;
+        all.iter().for_each(|it| visit(Place::Result { owner, all }, it));
         for (number, parameter) in (1..).zip(&prototype.parameters) {
             visit(
                 Place::Parameter { owner, is_last: number == prototype.parameters.len() },

@@ -1,5 +1,5 @@
 use bstr::ByteSlice;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{FunctionKind, ItemKind};
 use crate::diagnostic::Finding;
@@ -57,8 +57,13 @@ fn in_function(context: &FunctionContext, report: &mut Report) {
     if context.body.damaged || context.module.damaged || is_loose {
         return;
     }
+    // An unknown instruction may be a misspelt declaration, or no code at all.
+    let in_unknown =
+        context.names.undeclared.iter().filter(|&&it| is_in_unknown_instruction(context, it));
+    let excused: FxHashSet<_> = in_unknown.map(|&it| context.text(it)).collect();
     let mut names = Vec::new();
-    for &name in &context.names.undeclared {
+    for &name in context.names.undeclared.iter().filter(|&&it| !excused.contains(context.text(it)))
+    {
         match context.names.missing_in_range.get(&name.start) {
             Some(number) => {
                 let stem = context.text(name).to_str_lossy();
@@ -73,11 +78,25 @@ fn in_function(context: &FunctionContext, report: &mut Report) {
     report_all(context, report, &names, &context.names.declared);
 }
 
+fn is_in_unknown_instruction(context: &FunctionContext, name: Span) -> bool {
+    let statements = &context.body.statements;
+    let index = statements.partition_point(|it| it.span.end <= name.start);
+    let instruction = (index < statements.len()).then(|| context.body.instruction(index)).flatten();
+    instruction.and_then(|it| it.mnemonic().error()).is_some_and(|error| error.unknown_name)
+}
+
 fn report_all(context: &ModuleContext, report: &mut Report, names: &[Span], locals: &[Declared]) {
+    if names.is_empty() {
+        return;
+    }
+    let ranges: FxHashSet<_> =
+        locals.iter().filter(|it| it.count.is_some()).map(|it| it.text).collect();
     let (mut groups, mut places) = (Vec::new(), FxHashMap::default());
     for &name in names {
         let text = context.text(name);
-        let numbered = split_number(text).filter(|_| text.starts_with(b"%"));
+        let is_register =
+            |(stem, _): &(&[u8], u64)| stem.starts_with(b"%") || ranges.contains(stem);
+        let numbered = split_number(text).filter(is_register);
         let (key, number) = numbered.unwrap_or((text, 0));
         let place = *places.entry((key, numbered.is_some())).or_insert_with(|| {
             groups.push(Missing { first: name, highest: 0, uses: 0 });
@@ -125,7 +144,7 @@ fn describe(
 }
 
 fn out_of_scope(finding: &mut Finding, name: &str, declared: &Declared) {
-    let (noun, is_later) = (declared.declaration.noun(), declared.scope.start > finding.span.start);
+    let (noun, is_later) = (declared.declaration.noun(), declared.scope.end > finding.span.start);
     let (message, help) = match declared.declaration {
         Declaration::Label(_) => (
             format!("the label {name} is inside another block"),

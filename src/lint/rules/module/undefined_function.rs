@@ -19,7 +19,7 @@ notices that it is missing only when it generates code, so this is a warning.",
 
 fn check(context: &ModuleContext, report: &mut Report) {
     let module = context.module;
-    if context.header.version_span.is_none() || module.damaged || !module.syntax_errors.is_empty() {
+    if context.header.target_span.is_none() || module.damaged || !module.syntax_errors.is_empty() {
         return;
     }
     let mut aliases: Option<FxHashSet<&[u8]>> = None;

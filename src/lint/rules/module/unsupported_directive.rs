@@ -94,7 +94,7 @@ impl Gates<'_, '_> {
 
     fn item(&mut self, item: &Item) {
         let (word, needs) = match &item.kind {
-            ItemKind::Variable(_) | ItemKind::Version(..) => return,
+            ItemKind::Variable(_) | ItemKind::Nameless | ItemKind::Version(..) => return,
             ItemKind::Function(function) => return self.function(function),
             ItemKind::Target(words) => return words.iter().for_each(|&it| self.target_option(it)),
             ItemKind::File { has_timestamp: false, .. } => return,
@@ -141,6 +141,18 @@ impl Gates<'_, '_> {
         self.linkage(function.linkage);
         self.attributes(&function.attributes);
         self.directives(&function.prototype);
+        // `ptxas` passes over this in the oldest versions.
+        if self
+            .context
+            .header
+            .platform
+            .version
+            .is_some_and(|it| (Version(4, 0)..Version(7, 0)).contains(&it))
+            && let Some(location) =
+                function.body.iter().flat_map(|it| &it.locations).find(|it| it.inlined.is_some())
+        {
+            self.word(location.span, "inlined_at", since!(7, 0));
+        }
         if function.is_kernel() && function.body.is_none() && !self.context.module.damaged {
             self.feature(function.name, "a kernel without a body", since!(3, 0));
         }

@@ -38,6 +38,16 @@ fn check(context: &FunctionContext, report: &mut Report) {
     for (instruction, ()) in calls.filter(|(it, ())| it.operands().next().is_some()) {
         match parts(instruction) {
             Ok(call) => check_call(context, report, call),
+            Err(operand) if operand.selector().is_some() => {
+                let span = operand.full_span();
+                report.error(
+                    span,
+                    format!(
+                        "{} is not a valid name: a name cannot contain `.`",
+                        context.code(span)
+                    ),
+                );
+            }
             Err(operand) => {
                 report
                     .error(operand.full_span(), "this operand is out of place in a call")
