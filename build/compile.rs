@@ -26,11 +26,19 @@ struct OpText {
     statements: Vec<Cursor>,
 }
 
+/// What the statements that follow belong to.
+#[derive(Clone, Copy)]
+enum Owner {
+    Op(&'static str),
+    Group(&'static str),
+}
+
 #[derive(Default)]
 struct Description {
     names: Names,
     ops: BTreeMap<&'static str, OpText>,
-    current_op: &'static str,
+    groups: BTreeMap<&'static str, Vec<Cursor>>,
+    current: Option<Owner>,
     special_registers: Vec<SpecialRegister>,
 }
 
@@ -72,15 +80,29 @@ impl Description {
         let names = &mut self.names;
         match cursor.word()? {
             "op" => {
-                self.current_op = op_name(cursor);
+                let name = op_name(cursor);
+                self.current = Some(Owner::Op(name));
                 let summary = cursor.string()?;
                 let like = cursor.keyword("like").then(|| op_name(cursor));
                 let synonyms = if cursor.keyword("aka") { cursor.words()? } else { Vec::new() };
                 let text =
                     OpText { header: whole, summary, like, synonyms, statements: Vec::new() };
-                if self.ops.insert(self.current_op, text).is_some() {
+                if self.ops.insert(name, text).is_some() {
                     return whole.fail("this instruction is described twice");
                 }
+            }
+            "group" => {
+                let name = cursor.word()?;
+                self.current = Some(Owner::Group(name));
+                if self.groups.insert(name, Vec::new()).is_some() {
+                    return whole.fail("this group is described twice");
+                }
+            }
+            "include" => {
+                let Some(statements) = self.groups.get(cursor.word()?).cloned() else {
+                    return whole.fail("no group of this name comes before");
+                };
+                self.current_statements(whole)?.extend(statements);
             }
             "set" => {
                 let name = cursor.word()?;
@@ -96,6 +118,12 @@ impl Description {
                 cursor.expect("=")?;
                 let gate = names.gate(cursor)?;
                 names.gates.insert((cursor.file, name), gate);
+            }
+            "shape" => {
+                let name = cursor.word()?;
+                cursor.expect("=")?;
+                names.shapes.insert((cursor.file, name), *cursor);
+                return Ok(());
             }
             "type" => {
                 let ty = names.modifier(cursor.word()?);
@@ -125,14 +153,20 @@ impl Description {
             }
             "sreg" => self.special_register(cursor)?,
             _ => {
-                let Some(op) = self.ops.get_mut(self.current_op) else {
-                    return whole.fail("expected `op` first");
-                };
-                op.statements.push(whole);
+                self.current_statements(whole)?.push(whole);
                 return Ok(());
             }
         }
         cursor.finish()
+    }
+
+    fn current_statements(&mut self, at: Cursor) -> Result<&mut Vec<Cursor>> {
+        let statements = match self.current {
+            Some(Owner::Op(name)) => self.ops.get_mut(name).map(|op| &mut op.statements),
+            Some(Owner::Group(name)) => self.groups.get_mut(name),
+            None => None,
+        };
+        statements.map_or_else(|| at.fail("expected `op` or `group` first"), Ok)
     }
 
     fn special_register(&mut self, cursor: &mut Cursor) -> Result<()> {

@@ -4,8 +4,19 @@ use super::schema::List;
 
 pub type Result<T> = std::result::Result<T, String>;
 
-const TOP_LEVEL: &[&str] =
-    &["op", "set", "gate", "type", "effect", "modifier", "repeatable", "ignored", "sreg"];
+const TOP_LEVEL: &[&str] = &[
+    "op",
+    "group",
+    "set",
+    "gate",
+    "shape",
+    "type",
+    "effect",
+    "modifier",
+    "repeatable",
+    "ignored",
+    "sreg",
+];
 const NESTED: &[&str] = &[
     "form",
     "args",
@@ -16,6 +27,7 @@ const NESTED: &[&str] = &[
     "effects",
     "let",
     "tolerates",
+    "include",
     "when",
     "manual",
 ];

@@ -19,6 +19,8 @@ pub struct Names {
     pub modifier_ids: BTreeMap<&'static str, Modifier>,
     pub sets: Scoped<Vec<Modifier>>,
     pub gates: Scoped<Gate>,
+    /// The text of each named shape, which is compiled where it is used.
+    pub shapes: Scoped<Cursor>,
     pub effects: Vec<(&'static str, &'static str)>,
     pub classes: Vec<&'static str>,
 }
@@ -71,6 +73,12 @@ impl Names {
             all.extend(self.alternatives(cursor)?);
         }
         Ok(all)
+    }
+
+    /// Takes the name of a shape, and gives its text.
+    pub fn shape(&self, cursor: &mut Cursor) -> Option<Cursor> {
+        let name = cursor.peek_word()?;
+        visible(&self.shapes, cursor.file, name).copied().filter(|_| cursor.keyword(name))
     }
 
     pub fn class_of(&mut self, field: &'static str) -> u8 {

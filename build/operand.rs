@@ -37,15 +37,27 @@ impl Scope<'_> {
         let name = cursor.word()?;
         let optional = cursor.eat("?");
         cursor.expect(":")?;
-        let shape = self.shape(cursor)?;
         let mut options = Vec::new();
+        let shape = match self.names.shape(cursor) {
+            Some(mut named) => {
+                let shape = self.shape(&mut named)?;
+                self.options(&mut named, &mut options)?;
+                named.finish().map(|()| shape)?
+            }
+            None => self.shape(cursor)?,
+        };
+        self.options(cursor, &mut options)?;
+        let when = if cursor.keyword("if") { self.expr(cursor)? } else { TRUE };
+        Ok(OperandDef { name, role, optional, when, shape, options: list(options) })
+    }
+
+    fn options(&mut self, cursor: &mut Cursor, into: &mut Vec<OperandOption>) -> Result<()> {
         let is_option = |word: &&str| *word != "if" && !AFTER_OPERANDS.contains(word);
         while let Some(word) = cursor.peek_word().filter(is_option) {
             cursor.word()?;
-            options.push(self.option(word, cursor)?);
+            into.push(self.option(word, cursor)?);
         }
-        let when = if cursor.keyword("if") { self.expr(cursor)? } else { TRUE };
-        Ok(OperandDef { name, role, optional, when, shape, options: list(options) })
+        Ok(())
     }
 
     fn shape(&mut self, cursor: &mut Cursor) -> Result<ShapeDef> {

@@ -135,7 +135,7 @@ fn address_gate(kind: FunctionKind) -> Gate {
         Alternative { version, targets: List(targets), texture_mode: None }
     }
     const KERNEL: Gate = List(&[since(Version(3, 1), &[Target(35, Suffix::Portable)])]);
-    const DEVICE: Gate = List(&[since(Version(2, 1), &[Target(20, Suffix::Portable)])]);
+    const DEVICE: Gate = List(&[since(Version(2, 1), &[])]);
     if kind == FunctionKind::Kernel { KERNEL } else { DEVICE }
 }
 
