@@ -67,12 +67,12 @@ impl<'a> Fragment<'a> {
     }
 
     /// Whether it is PTX, whole blocks of it, with no declaration that an operand has a part in.
-    pub fn is_checkable(&self) -> bool {
+    pub fn is_checkable(&self, has_device_code: impl FnOnce() -> bool) -> bool {
         let mut items = self.body().items.iter();
         self.is_read_whole
             && self.open_blocks() == 0
             && !self.stops_in_vector()
-            && is_ptx(self)
+            && is_ptx(self, has_device_code)
             && items.all(|item| self.template.references_in(item.span).is_empty())
     }
 
@@ -96,6 +96,16 @@ impl<'a> Fragment<'a> {
                 _ => Some((percent, span)),
             }
         })
+    }
+
+    /// Whether it is written to keep its names to itself, in a block of its own.
+    pub(super) fn is_closed(&self) -> bool {
+        let body = self.body();
+        let is_braced =
+            matches!(body.statements.first().map(|it| it.kind), Some(StatementKind::Open));
+        // Many put braces around a lone instruction, out of habit.
+        let needs_braces = body.damaged || body.statements.len() > 3;
+        (!body.items.is_empty() || (is_braced && needs_braces)) && self.exposed_names().is_empty()
     }
 
     /// The names that it declares in no block that it closes, so that later statements see them.

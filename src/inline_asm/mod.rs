@@ -15,6 +15,7 @@ mod token;
 pub use comments::comments;
 pub use fragment::Fragment;
 pub use neighbours::Neighbours;
+pub use recognise::has_device_code;
 pub use scanner::scan;
 pub use statement::{AsmOperand, AsmStatement, Constraint, Direction, letter_for};
 pub use template::{Percent, Template};

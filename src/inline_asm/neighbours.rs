@@ -67,11 +67,12 @@ impl<'a> Neighbours<'a> {
     /// Whether one of the names that `fragment` does not declare may be declared somewhere else.
     /// The others are slips.
     pub fn may_declare(&self, fragment: &Fragment, undeclared: &[Span]) -> bool {
+        if undeclared.is_empty() {
+            return false;
+        }
         let body = fragment.body();
-        // One with declarations in a block of its own is not written to share registers.
-        let declares = !body.items.is_empty()
-            || body.statements.iter().any(|it| matches!(it.kind, StatementKind::Label));
-        let is_closed = declares && fragment.exposed_names().is_empty();
+        let is_closed = fragment.is_closed();
+        let has_labels = body.statements.iter().any(|it| matches!(it.kind, StatementKind::Label));
         let template = fragment.template;
         let mut names = undeclared
             .iter()
@@ -87,7 +88,7 @@ impl<'a> Neighbours<'a> {
             let statement = body.statements.partition_point(|it| it.span.end <= span.start);
             let instruction =
                 (statement < body.statements.len()).then(|| body.instruction(statement));
-            !is_closed || instruction.flatten().is_none_or(|it| may_be_symbol(it, span))
+            !is_closed || instruction.flatten().is_none_or(|it| may_be_symbol(it, span, has_labels))
         })
     }
 }
@@ -98,14 +99,18 @@ fn resembles_special_register(name: &[u8]) -> bool {
     name.len() >= SHORTEST && closest(&String::from_utf8_lossy(name), known).is_some()
 }
 
-/// Whether a variable or function of the C++ program could stand at `name`.
-fn may_be_symbol(instruction: Instruction, name: Span) -> bool {
-    let Some(decoded) = instruction.decoded() else { return true };
-    let mut operands = instruction.operands().enumerate();
+/// Whether a variable or function of the C++ program, or a label elsewhere, could stand at `name`.
+fn may_be_symbol(instruction: Instruction, name: Span, has_labels: bool) -> bool {
+    let Some(decoded) = instruction.decoded().filter(|it| !it.effects.contains(Effects::CALL))
+    else {
+        return true;
+    };
+    let most = decoded.signatures.iter().map(|it| it.operands.len()).max().unwrap_or(0);
+    let mut operands = instruction.operands().take(most).enumerate();
     let Some((position, operand)) = operands.find(|(_, it)| it.span().touches(name.start)) else {
         return false;
     };
-    decoded.effects.contains(Effects::CALL)
+    (decoded.effects.contains(Effects::BRANCH) && !has_labels)
         || matches!(operand.kind(), OperandKind::Address | OperandKind::Index)
         || (decoded.signatures.iter().filter_map(|it| it.operands.get(position)))
             .any(|it| it.allows(Allowed::Symbol) || matches!(it.shape, Shape::Opaque(_)))

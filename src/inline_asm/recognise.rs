@@ -1,5 +1,7 @@
 //! Tells PTX, even with a slip in it, from the assembly of other processors.
 
+use bstr::ByteSlice;
+
 use super::fragment::Fragment;
 use super::statement::Constraint;
 use crate::ast::ItemKind;
@@ -7,7 +9,13 @@ use crate::isa::schema::Modifier;
 use crate::isa::tables::is_opcode;
 use crate::lexer::{Lexer, TokenKind};
 
-pub fn is_ptx(fragment: &Fragment) -> bool {
+/// Whether a source has device code, going by its attributes or the usual macros for them.
+pub fn has_device_code(source: &[u8]) -> bool {
+    ["__device__", "__global__", "_DEVICE "].iter().any(|mark| source.contains_str(mark))
+}
+
+/// `has_device_code` is asked only about a template that could be for any processor.
+pub fn is_ptx(fragment: &Fragment, has_device_code: impl FnOnce() -> bool) -> bool {
     let (body, statement) = (fragment.body(), fragment.statement);
     let declares = |kind: &ItemKind| matches!(kind, ItemKind::Variable(_) | ItemKind::Pragma(_));
     if body.mnemonics.iter().any(|it| it.decoded.is_some() && it.text.contains('.'))
@@ -23,7 +31,10 @@ pub fn is_ptx(fragment: &Fragment) -> bool {
     // `trap` and `ret` are not PTX's alone, so they count only in a template without a fault.
     let is_valid = !body.damaged && body.mnemonics.iter().all(|it| it.decoded.is_some());
     let has_semicolon = fragment.template.text().contains(&b';');
-    (is_valid && !body.statements.is_empty() && has_semicolon)
+    // `add %0, %1, %2;` is PTX without its type only where there is device code.
+    let has_opcodes = || body.mnemonics.iter().all(|it| is_opcode(it.text.as_bytes()));
+    let is_plausible = is_valid || (!body.damaged && has_opcodes() && has_device_code());
+    (is_plausible && !body.statements.is_empty() && has_semicolon)
         || dotted_words(fragment).any(|word| resembles_ptx(word, has_semicolon))
 }
 

@@ -1,5 +1,7 @@
 //! Runs the selected rules over the `asm` statements of one file.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 
 use super::asm_context::AsmContext;
@@ -7,7 +9,7 @@ use super::context::{FunctionContext, ModuleContext};
 use super::registry::Selection;
 use super::rule::{Check, Report};
 use crate::diagnostic::{Finding, Severity};
-use crate::inline_asm::{Fragment, Neighbours};
+use crate::inline_asm::{Fragment, Neighbours, has_device_code};
 use crate::isa::gate::Platform;
 
 /// The findings, located in `source`, and how many of the fragments could be checked.
@@ -21,8 +23,9 @@ pub fn run_asm(
         .flat_map(|rule| rule.checks.iter().map(|check| (rule.name, check)))
         .collect();
     let (mut neighbours, mut findings, mut checked) = (Neighbours::of(fragments), Vec::new(), 0);
+    let is_cuda = LazyCell::new(|| has_device_code(source));
     for fragment in fragments {
-        if fragment.is_checkable() {
+        if fragment.is_checkable(|| *is_cuda) {
             let mut module = ModuleContext::new(&fragment.module);
             module.header.platform = platform;
             if let Some(function) = FunctionContext::new(&module, fragment.function())
