@@ -210,10 +210,9 @@ impl<'a> Memory<'a> {
             return false;
         }
         let is_fixed = earlier.address.is_some_and(|it| it.is_exact());
-        if let Some(distance) = later.distance_from(earlier).filter(|_| is_fixed || !looped) {
-            if earlier.covers(later, distance) {
-                return true;
-            }
+        let distance = later.distance_from(earlier).filter(|_| is_fixed || !looped);
+        if distance.is_some_and(|it| earlier.covers(later, it)) {
+            return true;
         }
         // A first pass is real only for what runs on each pass, and only until the loop goes round.
         let holds = |place| {
