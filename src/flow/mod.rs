@@ -42,8 +42,8 @@ pub use spread::Spread;
 pub use ssa::{Origin, Ssa, Version};
 pub use survey::Doubts;
 pub use thread_set::{BlockShape, ThreadSet, WARP};
-pub use threads::{Certainty, Choice};
-pub use uniformity::Uniformity;
+pub use threads::Certainty;
+
 pub use value::{Base, Pointer, Value};
 
 /// The analyses of one function that have been built so far.

@@ -10,11 +10,11 @@ const STEPS_PER_NODE: usize = 16;
 const FEWEST_STEPS: usize = 1 << 16;
 
 /// `reads` see a write in another block. If that is too much work, they stay unknown.
-pub(super) fn resolve(flow: &Flow, ssa: &mut Ssa, mut reads: Vec<Site>) {
+pub(super) fn resolve(flow: &Flow, ssa: &mut Ssa, reads: &[Site]) {
     const UNWANTED: u32 = u32::MAX;
     let cfg = flow.cfg();
     let (mut slots, mut wanted) = (vec![UNWANTED; flow.names.entities.len()], Vec::new());
-    for read in &reads {
+    for read in reads {
         if slots[read.register as usize] == UNWANTED {
             slots[read.register as usize] = wanted.len() as u32;
             wanted.push(read.register);
@@ -55,8 +55,6 @@ pub(super) fn resolve(flow: &Flow, ssa: &mut Ssa, mut reads: Vec<Site>) {
     ssa.inputs = vec![Version::UNKNOWN; input_count];
     ssa.phis = phis;
     rename(flow, ssa, wanted.len(), &Lists::grouped(cfg.block_count(), &events));
-    reads.retain(|read| !(2..ssa.writes.len()).contains(&(ssa.seen[read.node as usize] as usize)));
-    ssa.unsettled = reads;
 }
 
 #[derive(Clone, Copy, Default)]

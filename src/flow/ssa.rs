@@ -58,8 +58,6 @@ pub struct Ssa {
     pub(super) writes: Vec<Site>,
     pub(super) phis: Vec<Phi>,
     pub(super) inputs: Vec<Version>,
-    /// The sites that see the initial version or a phi.
-    pub(super) unsettled: Vec<Site>,
 }
 
 /// The writes of one register so far.
@@ -125,16 +123,16 @@ impl Ssa {
             let Written { last, count } = registers[read.register as usize];
             let from = cfg.block_at(writes[last.index()].statement);
             let to = cfg.block_at(read.statement);
-            let is_settled = count == 1 && from != to && flow.dominators().dominates(from, to);
+            let is_settled =
+                count == 0 || (count == 1 && from != to && flow.dominators().dominates(from, to));
             if is_settled {
                 seen[read.node as usize] = last.0;
             }
             !is_settled
         });
-        let mut ssa =
-            Self { seen, writes, phis: Vec::new(), inputs: Vec::new(), unsettled: Vec::new() };
+        let mut ssa = Self { seen, writes, phis: Vec::new(), inputs: Vec::new() };
         if !exposed.is_empty() {
-            phis::resolve(flow, &mut ssa, exposed);
+            phis::resolve(flow, &mut ssa, &exposed);
         }
         ssa
     }

@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
-use super::thread_set::{BlockShape, ThreadSet};
+use super::thread_set::{BlockShape, ThreadSet, WARP};
 use super::uniformity::{Uniformity, Variation};
-use super::{Base, BlockId, Cfg, Flow, Spread};
+use super::{Access, Base, BlockId, Cfg, Flow, Spread};
 use crate::ast::{FunctionKind, Instruction, Operand};
 use crate::isa::{Effects, Op};
 
@@ -65,7 +65,7 @@ pub(super) struct Threads {
 impl Threads {
     fn of(flow: &Flow) -> Self {
         let (cfg, shape) = (flow.cfg(), BlockShape::of(flow.function));
-        let uniformity = RefCell::new(Uniformity::new(shape, Base::None));
+        let uniformity = RefCell::new(Uniformity::new(shape));
         let arrivals = vec![Arrivals::default(); cfg.block_count()];
         let mut this = Self { shape, uniformity, arrivals, is_idle: idle_blocks(flow) };
         this.arrivals[Cfg::ENTRY.index()].threads = ThreadSet::of(0..shape.count);
@@ -101,7 +101,7 @@ impl Threads {
     }
 
     fn choice<'a>(&self, flow: &Flow<'a>, predicate: Operand<'a>) -> Choice {
-        let it = self.uniformity.borrow_mut().of(flow, predicate);
+        let it = self.uniformity.borrow_mut().of(flow, predicate, Base::None);
         if !it.is_known() {
             return Choice::Unknown(it.spread);
         }
@@ -141,7 +141,24 @@ impl<'a> Flow<'a> {
     }
 
     pub fn variation(&self, operand: Operand<'a>) -> Variation {
-        self.threads().uniformity.borrow_mut().of(self, operand)
+        self.threads().uniformity.borrow_mut().of(self, operand, Base::None)
+    }
+
+    /// The threads that may make an access, each with its offset from the address's base, if that
+    /// follows from its position. Unless the size of a block is known, they are of the first warp.
+    pub fn offsets(&self, access: Access<'a>) -> impl Iterator<Item = (usize, i64)> + use<> {
+        let Threads { shape, uniformity, .. } = self.threads();
+        let offsets =
+            uniformity.borrow_mut().of(self, access.address, self.value(access.address).base);
+        let count = match shape.sides {
+            _ if !offsets.is_known() => 0,
+            Some(_) => shape.count,
+            None => WARP,
+        };
+        let threads = self.running(access.instruction).threads;
+        (0..count).filter_map(move |it| {
+            Some((it, offsets.value_in(it).filter(|_| threads.contains(it))?))
+        })
     }
 
     pub fn choice(&self, predicate: Operand<'a>) -> Choice {

@@ -59,17 +59,18 @@ impl Variation {
 pub struct Uniformity {
     shape: BlockShape,
     origin: Base,
-    memo: FxHashMap<Version, Variation>,
+    memo: FxHashMap<(Version, Base), Variation>,
     values_left: usize,
 }
 
 impl Uniformity {
-    /// Addresses are counted from `origin`, so that they have values too.
-    pub fn new(shape: BlockShape, origin: Base) -> Self {
-        Self { shape, origin, memo: FxHashMap::default(), values_left: MOST_VALUES }
+    pub fn new(shape: BlockShape) -> Self {
+        Self { shape, origin: Base::None, memo: FxHashMap::default(), values_left: MOST_VALUES }
     }
 
-    pub fn of<'a>(&mut self, flow: &Flow<'a>, operand: Operand<'a>) -> Variation {
+    /// Addresses are counted from `origin`, so that they have values too.
+    pub fn of<'a>(&mut self, flow: &Flow<'a>, operand: Operand<'a>, origin: Base) -> Variation {
+        self.origin = origin;
         self.operand(flow, operand, 0)
     }
 
@@ -143,20 +144,20 @@ impl Uniformity {
     }
 
     fn version(&mut self, flow: &Flow, version: Version, depth: u32) -> Variation {
-        if let Some(known) = self.memo.get(&version) {
+        if let Some(known) = self.memo.get(&(version, self.origin)) {
             return known.clone();
         } else if depth > DEEPEST {
             return Variation::vague(Spread::UNKNOWN);
         }
         // A cycle that leads back here adds nothing.
-        self.memo.insert(version, Variation::default());
+        self.memo.insert((version, self.origin), Variation::default());
         let variation = match flow.origin(version) {
             Origin::Write(write) => self.written(flow, write, depth + 1),
             Origin::Phi(block, inputs) => self.phi(flow, version, block, inputs, depth + 1),
             Origin::Initial => Variation::default(),
             Origin::Unknown => Variation::vague(Spread::UNKNOWN),
         };
-        self.memo.insert(version, variation.clone());
+        self.memo.insert((version, self.origin), variation.clone());
         variation
     }
 
@@ -173,7 +174,7 @@ impl Uniformity {
         // The way into a loop comes first, so that the way round it finds its spread.
         for &input in inputs {
             spread = spread.max(self.version(flow, input, depth).spread);
-            self.memo.insert(phi, Variation::vague(spread));
+            self.memo.insert((phi, self.origin), Variation::vague(spread));
         }
         // Two constants that a branch chooses between differ as its condition does.
         let fork = dominators.parent(at);

@@ -82,7 +82,7 @@ pub struct Value {
 impl Value {
     const EXACT: u8 = 64;
 
-    pub(super) const fn number(offset: i64) -> Self {
+    pub const fn number(offset: i64) -> Self {
         Self {
             base: Base::None,
             pointer: Pointer::Unknown,

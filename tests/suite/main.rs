@@ -7,6 +7,7 @@ mod generated;
 mod inline_asm;
 mod instructions;
 mod invariants;
+mod large_functions;
 mod limits;
 mod lint_fixtures;
 mod lsp;

@@ -14,7 +14,7 @@ mod walk;
 
 use super::access::Demand;
 use super::spread::Mixing;
-use super::{Flow, Meeting, Pointer, Spread};
+use super::{BlockShape, Flow, Meeting, Pointer, Spread};
 use crate::ast::operand::Node;
 use crate::ast::{FunctionKind, Instruction, Operand, StatementKind};
 use crate::isa::StateSpace;
@@ -50,6 +50,8 @@ struct Survey<'a> {
     plans: &'a [Plan],
     registers: Registers<'a>,
     walk: Walk,
+    /// 0 unless the size of a block is known.
+    last_thread: i64,
     /// The roots of global stores, and of non-coherent loads.
     stored: u64,
     cached: u64,
@@ -72,11 +74,13 @@ impl Flow<'_> {
         *self.analyses.doubts.get_or_init(|| {
             let mnemonics = self.body.mnemonics.iter().filter_map(|it| it.decoded.as_ref());
             let plans: Vec<Plan> = mnemonics.map(Plan::of).collect();
+            let shape = BlockShape::of(self.function);
             let mut survey = Survey {
                 flow: *self,
                 plans: &plans,
                 registers: Registers::new(*self),
                 walk: Walk::new(self.body.statements.len()),
+                last_thread: shape.sides.map_or(0, |_| shape.count as i64 - 1),
                 stored: 0,
                 cached: 0,
                 doubts: Doubts::empty(),
@@ -267,14 +271,18 @@ impl<'a> Survey<'a> {
         if !address.pointer.suits(demand.space) {
             self.doubts |= Doubts::SPACE;
         }
-        if address.offset as u32 & (demand.alignment - 1) != 0 && address.root != Root::NONE {
+        if (address.offset as u32 | address.lane_step()) & (demand.alignment - 1) != 0
+            && address.root != Root::NONE
+        {
             self.doubts |= Doubts::ALIGNMENT;
         }
         if let Some(number) = address.root.variable_number() {
             let limits = self.registers.variables[number];
-            let end = i64::from(address.offset) + i64::from(demand.size);
-            if end > limits.size.into() || (address.offset < 0 && address.is_exact) {
-                let may_not_run = !address.is_exact && self.walk.control.is_conditional();
+            let last =
+                i64::from(address.offset) + i64::from(address.lane_step()) * self.last_thread;
+            let end = last + i64::from(demand.size);
+            if end > limits.size.into() || (address.offset < 0 && address.is_exact()) {
+                let may_not_run = !address.is_exact() && self.walk.control.is_conditional();
                 self.doubts |=
                     if may_not_run { Doubts::CONDITIONAL_BOUNDS } else { Doubts::BOUNDS };
             }

@@ -144,7 +144,7 @@ impl<'a> Registers<'a> {
             OperandKind::Name => match self.flow.names.declaration(operand) {
                 Some(Declaration::Special(register)) => {
                     let axis = operand.selector().and_then(|it| self.flow.module.text(it).last());
-                    Sketch::vague(Spread::of_special(register, axis.copied()))
+                    Sketch::special(Spread::of_special(register, axis.copied()))
                 }
                 _ => {
                     let name = self.name(operand.index);
@@ -208,7 +208,7 @@ impl<'a> Registers<'a> {
 
 fn wide_number(value: i64) -> Sketch {
     let fits = i32::try_from(value).is_ok() || u32::try_from(value).is_ok();
-    Sketch { is_exact: fits, ..Sketch::number(value as i32) }
+    if fits { Sketch::number(value as i32) } else { Sketch::number(value as i32).inexact() }
 }
 
 /// What a name stands for that needs no write.
@@ -216,7 +216,7 @@ fn wide_number(value: i64) -> Sketch {
 fn initial(flow: &Flow, declaration: Declaration, variables: &mut Vec<Limits>) -> Sketch {
     let variable = declaration.variable().filter(|it| it.specifiers.space != StateSpace::Reg);
     match (declaration, variable) {
-        (Declaration::Special(register), _) => Sketch::vague(Spread::of_special(register, None)),
+        (Declaration::Special(register), _) => Sketch::special(Spread::of_special(register, None)),
         (_, Some(_)) => {
             let narrow = |it: u64| it.min(i32::MAX as u64) as u32;
             let size = narrow(declaration.known_size().unwrap_or(u64::MAX));

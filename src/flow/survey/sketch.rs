@@ -43,24 +43,51 @@ pub struct Sketch {
     pub offset: i32,
     pub pointer: Pointer,
     pub spread: Spread,
-    /// Whether it is just the root and the offset.
-    pub is_exact: bool,
+    /// The index goes up by 2 to this power from lane to lane, unless it is `EXACT` or `VAGUE`.
+    pub stride: u8,
 }
 
 impl Sketch {
+    /// There is no index.
+    const EXACT: u8 = u8::MAX;
+    const VAGUE: u8 = 31;
+
     #[inline]
     pub const fn number(offset: i32) -> Self {
-        Self { offset, is_exact: true, ..Self::vague(Spread::UNIFORM) }
+        Self { offset, stride: Self::EXACT, ..Self::vague(Spread::UNIFORM) }
     }
 
     #[inline]
     pub const fn vague(spread: Spread) -> Self {
-        Self { root: Root::NONE, offset: 0, pointer: Pointer::Unknown, spread, is_exact: false }
+        Self { root: Root::NONE, offset: 0, pointer: Pointer::Unknown, spread, stride: Self::VAGUE }
+    }
+
+    pub fn special(spread: Spread) -> Self {
+        Self {
+            stride: if spread == Spread::LANE_NUMBER { 0 } else { Self::VAGUE },
+            ..Self::vague(spread)
+        }
+    }
+
+    #[inline]
+    pub fn inexact(self) -> Self {
+        Self { stride: self.stride.min(Self::VAGUE), ..self }
+    }
+
+    #[inline]
+    pub fn is_exact(self) -> bool {
+        self.stride == Self::EXACT
+    }
+
+    /// What the index is known to add from one lane to the next.
+    #[inline]
+    pub fn lane_step(self) -> u32 {
+        if self.stride < Self::VAGUE { 1 << self.stride } else { 0 }
     }
 
     #[inline]
     pub fn constant(self) -> Option<i64> {
-        (self.is_exact && self.root == Root::NONE).then_some(self.offset.into())
+        (self.is_exact() && self.root == Root::NONE).then_some(self.offset.into())
     }
 
     #[inline]
@@ -70,14 +97,17 @@ impl Sketch {
             offset: self.offset.wrapping_add(other.offset),
             pointer: if self.pointer == Pointer::Unknown { other.pointer } else { self.pointer },
             spread: self.spread.max(other.spread),
-            is_exact: self.is_exact && other.is_exact && self.root.min(other.root) == Root::NONE,
+            stride: self.stride.min(other.stride),
         }
     }
 
     #[inline]
     pub fn times(self, factor: i32) -> Self {
-        let is_exact = self.constant().is_some();
-        Self { offset: self.offset.wrapping_mul(factor), is_exact, ..Self::vague(self.spread) }
+        let stride = match self.constant() {
+            Some(_) => Self::EXACT,
+            None => self.stride.saturating_add(factor.trailing_zeros() as u8).min(Self::VAGUE),
+        };
+        Self { offset: self.offset.wrapping_mul(factor), stride, ..Self::vague(self.spread) }
     }
 
     /// It keeps every root, pointer and constant part that [`crate::flow::Value`] keeps.
@@ -96,9 +126,12 @@ impl Sketch {
             (Operator::Multiply, _) => product(),
             (Operator::MultiplyAdd, _) => product().plus(c),
             (Operator::ShiftLeft, [_, Some(count)]) => a.times(1i32.unbounded_shl(count as u32)),
-            (Operator::Select, _) => Self { is_exact: false, ..a },
+            (Operator::Select, _) => a.inexact(),
             (_, [Some(a), Some(b)]) => Self::folded(arithmetic, [a, b, c.offset.into()]),
             (Operator::Or, [_, Some(_)]) => a.plus(b),
+            (Operator::And, [_, Some(31)]) => {
+                Self { stride: a.stride, ..Self::vague(a.spread) }.inexact()
+            }
             (Operator::And, [_, Some(..0)]) => Self { pointer: a.pointer, ..Self::vague(a.spread) },
             _ => Self::vague(Spread::UNIFORM),
         };

@@ -1,8 +1,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::ast::FunctionKind;
-use crate::flow::{Access, Base, Doubts, Value};
+use crate::flow::{Access, Base, Certainty, Doubts, Flow, Value, WARP};
 use crate::lint::rules::prelude::*;
+use crate::sema::Entity;
 
 pub const RULE: Rule = Rule {
     name: "misaligned-access",
@@ -19,54 +20,90 @@ A pointer that is passed to a kernel is taken to be aligned, as those from the a
     checks: &[Check::Function(check)],
 };
 
+/// Why an access is misaligned.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Cause {
+    /// The variable has only this alignment.
+    Declaration(u64),
+    /// Every address with this index is so far past a boundary.
+    Offset(u64, i64),
+    /// The index of this thread gives this offset.
+    Index(usize, i64),
+}
+
 fn check(context: &FunctionContext, report: &mut Report) {
     let Some(flow) = context.flow_if(Doubts::ALIGNMENT) else { return };
     let mut reported = FxHashSet::default();
     for access in flow.accesses().filter(|it| it.demand.alignment > 1) {
-        let (address, needed) = (flow.value(access.address), access.demand.alignment);
-        let entity = match address.base {
-            _ if u32::from(address.index_zeros) < needed.ilog2() => continue,
-            Base::Variable(id) => &context.names.entities[id.index()],
+        let address = flow.value(access.address);
+        let (entity, declared) = match address.base {
+            Base::Variable(id) => {
+                (id, context.names.entities[id.index()].declaration.known_alignment())
+            }
             Base::Argument(id, _) if context.function.kind == FunctionKind::Kernel => {
-                &context.names.entities[id.index()]
+                (id, u64::MAX)
             }
             _ => continue,
         };
-        let Some(variable) = entity.declaration.variable() else { continue };
-        let declared = match address.base {
-            Base::Variable(_) => entity.declaration.known_alignment(),
-            _ => u64::MAX,
-        };
-        let excess = address.offset.rem_euclid(needed.into());
-        let name = || context.code(entity.first_use);
-        if declared < needed.into() && (excess as u64).is_multiple_of(declared.max(1)) {
-            if reported.insert((address.base, None)) {
-                let message = format!(
-                    "this access must be aligned to {needed} bytes, but {} is aligned only to {declared}",
-                    name()
-                );
-                let offset =
-                    if excess == 0 { "" } else { ", and use an offset that is a multiple" };
-                report
-                    .warning(access.address.span(), message)
-                    .label(variable.name, "declared here")
-                    .help(format!("declare it with `.align {needed}`{offset}"));
-            }
-        } else if excess != 0 && reported.insert((address.base, Some((address.index, excess)))) {
-            describe_offset(access, address, &name(), report);
+        let Some(cause) = cause(&flow, access, address, declared) else { continue };
+        let kind =
+            if let Cause::Index(..) = cause { Cause::Offset(address.index, 0) } else { cause };
+        if reported.insert((address.base, kind)) {
+            describe(
+                context,
+                access,
+                address,
+                &context.names.entities[entity.index()],
+                cause,
+                report,
+            );
         }
     }
 }
 
+fn cause<'a>(flow: &Flow<'a>, access: Access<'a>, address: Value, declared: u64) -> Option<Cause> {
+    let needed = i64::from(access.demand.alignment);
+    if u32::from(address.index_zeros) < needed.ilog2() {
+        let is_likely = flow.running(access.instruction).certainty >= Certainty::Likely;
+        let mut offsets = flow.offsets(access).take(if is_likely { WARP } else { 0 });
+        return offsets
+            .find(|it| it.1 % needed != 0)
+            .map(|(thread, offset)| Cause::Index(thread, offset));
+    }
+    match address.offset.rem_euclid(needed) {
+        0 => (declared < needed as u64).then_some(Cause::Declaration(declared)),
+        excess => Some(Cause::Offset(address.index, excess)),
+    }
+}
+
 #[cold]
-fn describe_offset(access: Access, address: Value, name: &str, report: &mut Report) {
-    let (offset, needed) = (address.offset, access.demand.alignment);
-    let base = if let Base::Argument(..) = address.base { "the pointer in " } else { "" };
-    let message = format!(
-        "this access must be aligned to {needed} bytes, but its offset from {base}{name} is {}",
-        if address.is_exact() { offset.to_string() } else { format!("{offset} plus a multiple") }
-    );
-    report
-        .warning(access.address.span(), message)
-        .help(format!("use an offset that is a multiple of {needed}, or narrower accesses"));
+fn describe(
+    context: &FunctionContext,
+    access: Access,
+    address: Value,
+    entity: &Entity,
+    cause: Cause,
+    report: &mut Report,
+) {
+    let (needed, offset) = (access.demand.alignment, address.offset);
+    let holder = if let Base::Argument(..) = address.base { "the pointer in " } else { "" };
+    let base = format!("{holder}{}", context.code(entity.first_use));
+    let fact = match cause {
+        Cause::Declaration(declared) => format!("{base} is aligned only to {declared}"),
+        Cause::Offset(..) if address.is_exact() => format!("its offset from {base} is {offset}"),
+        Cause::Offset(..) => {
+            format!("its offset from {base} is {offset} plus a multiple of {needed}")
+        }
+        Cause::Index(thread, offset) => {
+            format!("in thread {thread} its offset from {base} is {offset}")
+        }
+    };
+    let message = format!("this access must be aligned to {needed} bytes, but {fact}");
+    let finding = report.warning(access.address.span(), message).help(match cause {
+        Cause::Declaration(_) => format!("declare it with `.align {needed}`"),
+        _ => format!("make the offset a multiple of {needed}, or use narrower accesses"),
+    });
+    if let (Cause::Declaration(_), Some(declared_at)) = (cause, entity.declared_at) {
+        finding.label(declared_at, "declared here");
+    }
 }

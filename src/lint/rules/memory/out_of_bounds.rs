@@ -1,4 +1,4 @@
-use crate::flow::{Access, Base, Certainty, Doubts, Flow, Value};
+use crate::flow::{Access, Base, BlockShape, Certainty, Doubts, Flow, Value};
 use crate::isa::schema::Role;
 use crate::lint::rules::prelude::*;
 use crate::sema::Entity;
@@ -13,7 +13,8 @@ pub const RULE: Rule = Rule {
 overwrites a neighbour, or faults. Offsets count bytes, not elements.
 
 The address is followed through registers, `cvta` and arithmetic. If it also has an index, it is \
-reported only when the index cannot be negative and the access is sure to run. \
+reported only when the index cannot be negative and the access is sure to run, or \
+when `.reqntid` shows a thread whose index is too large. \
 `conditional-overrun` reports the rest.",
     bad: ".shared .align 4 .b8 tile[128];\nld.shared.u32 %r1, [tile+128];\n",
     good: ".shared .align 4 .b8 tile[128];\nld.shared.u32 %r1, [tile+124];\n",
@@ -29,7 +30,11 @@ pub(super) fn check(context: &FunctionContext, sure: bool, report: &mut Report) 
         let Base::Variable(id) = address.base else { continue };
         let entity = &context.names.entities[id.index()];
         if is_outside(access, address, entity) && is_sure(&flow, access, address) == Some(sure) {
-            describe(context, access, address, entity, report);
+            describe(context, access, (address, None), entity, report);
+        } else if sure
+            && let Some((thread, offset)) = thread_outside(&flow, access, address, entity)
+        {
+            describe(context, access, (Value::number(offset), Some(thread)), entity, report);
         }
     }
 }
@@ -45,6 +50,18 @@ fn is_outside(access: Access, address: Value, entity: &Entity) -> bool {
     address.index_is_natural && start + length > size && !is_widened
 }
 
+/// A thread that its own index takes outside, with its offset, if the size of a block is known.
+fn thread_outside<'a>(
+    flow: &Flow<'a>,
+    access: Access<'a>,
+    address: Value,
+    entity: &Entity,
+) -> Option<(usize, i64)> {
+    BlockShape::of(flow.function).sides.and(entity.declaration.known_size())?;
+    (!address.is_exact() && is_sure(flow, access, address)?).then_some(())?;
+    flow.offsets(access).find(|it| it.1 >= 0 && is_outside(access, Value::number(it.1), entity))
+}
+
 /// There is no answer if no thread runs it.
 fn is_sure<'a>(flow: &Flow<'a>, access: Access<'a>, address: Value) -> Option<bool> {
     let running = Some(flow.running(access.instruction)).filter(|it| !it.threads.is_empty())?;
@@ -55,7 +72,7 @@ fn is_sure<'a>(flow: &Flow<'a>, access: Access<'a>, address: Value) -> Option<bo
 fn describe(
     context: &FunctionContext,
     access: Access,
-    address: Value,
+    (address, thread): (Value, Option<usize>),
     entity: &Entity,
     report: &mut Report,
 ) {
@@ -70,8 +87,9 @@ fn describe(
                 1 => format!("byte {start}"),
                 _ => format!("bytes {start} to {}", start + length - 1),
             };
+            let subject = thread.map_or("this".into(), |it| format!("in thread {it}, this"));
             let message = format!(
-                "this accesses {place}{later} of {name}, which has {}",
+                "{subject} accesses {place}{later} of {name}, which has {}",
                 counted(size, "byte")
             );
             report.warning(span, message).help(match size.checked_sub(length) {

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::Instruction;
-use crate::flow::{Access, Base, BlockShape, Doubts, Flow, Origin, Uniformity, WARP};
+use crate::flow::{Access, Base, Doubts, Flow, Origin, WARP};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -44,8 +44,7 @@ const FEWEST_STEPS: usize = 1 << 18;
 
 struct Search<'a> {
     flow: Flow<'a>,
-    shape: BlockShape,
-    offsets: FxHashMap<Base, Uniformity>,
+
     steps: usize,
 }
 
@@ -61,8 +60,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
         stores.entry(key(&store)).or_default().push(store);
     }
     let steps = FEWEST_STEPS + STEPS_PER_STATEMENT * flow.body.statements.len();
-    let mut search =
-        Search { flow, shape: BlockShape::of(flow.function), offsets: FxHashMap::default(), steps };
+    let mut search = Search { flow, steps };
     for load in flow.accesses().filter(|it| it.instruction.op().is_some_and(Access::is_noncoherent))
     {
         for &store in stores.get(&key(&load)).into_iter().flatten() {
@@ -100,7 +98,7 @@ impl<'a> Search<'a> {
         Some(
             stored.base != Base::None
                 && self.is_ordered(store, load)
-                && self.overlap_across_threads(stored.base, store, load)?,
+                && self.overlap_across_threads(store, load)?,
         )
     }
 
@@ -153,31 +151,16 @@ impl<'a> Search<'a> {
                 && flow.dominators().dominates(join, to))
     }
 
-    fn overlap_across_threads(
-        &mut self,
-        base: Base,
-        store: Access<'a>,
-        load: Access<'a>,
-    ) -> Option<bool> {
-        let (flow, shape) = (self.flow, self.shape);
-        let offsets = self.offsets.entry(base).or_insert_with(|| Uniformity::new(shape, base));
-        let [stored, loaded] = [store, load].map(|it| offsets.of(&flow, it.address));
-        if !stored.is_known() || !loaded.is_known() {
-            return Some(false);
-        }
-        // Only one warp is sure to be there, unless the kernel says more.
-        let count = if shape.sides.is_some() { shape.count } else { shape.count.min(WARP) };
-        self.spend(count)?;
-        let [storing, loading] = [store, load].map(|it| flow.running(it.instruction).threads);
-        let starts: BTreeSet<i64> = (0..count)
-            .filter(|&it| storing.contains(it))
-            .filter_map(|it| stored.value_in(it))
-            .collect();
-        let mut loads =
-            (0..count).filter(|&it| loading.contains(it)).filter_map(|it| loaded.value_in(it));
-        Some(loads.any(|start| {
-            let before = starts.range(..start.saturating_add(load.demand.size.into())).next_back();
-            before.is_some_and(|it| it.saturating_add(store.demand.size.into()) > start)
-        }))
+    fn overlap_across_threads(&mut self, store: Access<'a>, load: Access<'a>) -> Option<bool> {
+        let starts: BTreeSet<i64> = self.flow.offsets(store).map(|it| it.1).collect();
+        self.spend(WARP.max(starts.len()))?;
+        Some(
+            !starts.is_empty()
+                && self.flow.offsets(load).any(|(_, start)| {
+                    let before =
+                        starts.range(..start.saturating_add(load.demand.size.into())).next_back();
+                    before.is_some_and(|it| it.saturating_add(store.demand.size.into()) > start)
+                }),
+        )
     }
 }

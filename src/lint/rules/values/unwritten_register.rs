@@ -2,6 +2,7 @@ use crate::ast::{Instruction, Operand, OperandKind};
 use crate::flow::{Doubts, Flow, Mention};
 use crate::isa::{Effects, Op, StateSpace};
 use crate::lint::rules::prelude::*;
+use crate::sema::Declaration;
 
 pub const RULE: Rule = Rule {
     name: "unwritten-register",
@@ -18,6 +19,8 @@ Nor is a register that at least one path writes.",
     good: ".shared .u32 n;\nld.shared.u32 %r1, [n];\nadd.u32 %r3, %r1, 1;\nst.shared.u32 [n], %r3;\n",
     checks: &[Check::Function(check)],
 };
+
+const LONGEST_TRAIL: usize = 16;
 
 fn check(context: &FunctionContext, report: &mut Report) {
     let Some(flow) = context.flow_if(Doubts::UNWRITTEN) else { return };
@@ -42,7 +45,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
 }
 
 /// What the value does there, if that matters.
-fn outcome(flow: &Flow, read: Mention) -> Option<&'static str> {
+fn outcome<'a>(flow: &Flow<'a>, read: Mention<'a>) -> Option<&'static str> {
     const ACTING: Effects = Effects::STORE
         .union(Effects::ATOMIC)
         .union(Effects::ASYNC)
@@ -64,13 +67,33 @@ fn outcome(flow: &Flow, read: Mention) -> Option<&'static str> {
             .parts()
             .any(|it| it.index == read.operand.index)
             .then_some("it is used as an address here"),
-        _ if read.writes() || !effects.intersects(ACTING) => None,
-        _ if is_padding(instruction, whole, read.operand) || is_passed_on(flow, instruction) => {
-            None
+        _ if !read.writes() && computes_result(flow, instruction) => {
+            Some("it reaches the result here")
         }
+        _ if read.writes() || !effects.intersects(ACTING) => None,
+        _ if is_padding(instruction, whole, read.operand) => None,
+        _ if is_passed_on(flow, instruction) && is_copy(flow, read.operand) => None,
         _ if effects.intersects(Effects::STORE | Effects::ATOMIC) => Some("it reaches memory here"),
         _ => Some("it is used here"),
     }
+}
+
+fn computes_result(flow: &Flow, instruction: Instruction) -> bool {
+    let target = instruction.operands().next().and_then(|it| flow.names.declaration(it));
+    matches!(target, Some(Declaration::Result(_))) && !only_moves(instruction)
+}
+
+fn only_moves(instruction: Instruction) -> bool {
+    matches!(
+        instruction.op(),
+        Some(Op::Mov(_) | Op::Cvt(_) | Op::Call(_) | Op::Selp(_) | Op::Prmt(_))
+    )
+}
+
+/// Whether nothing has been worked out from the unwritten register on the way to `name`.
+fn is_copy<'a>(flow: &Flow<'a>, name: Operand<'a>) -> bool {
+    let trail = std::iter::successors(flow.writer(name), |it| flow.writer(it.operands().nth(1)?));
+    trail.take(LONGEST_TRAIL).all(only_moves)
 }
 
 /// Whether it is the fourth element of a stored vector of three.
