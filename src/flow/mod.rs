@@ -42,7 +42,7 @@ pub use spread::Spread;
 pub use ssa::{Origin, Ssa, Version};
 pub use survey::Doubts;
 pub use thread_set::{BlockShape, ThreadSet, WARP};
-pub use threads::Certainty;
+pub use threads::{Certainty, Choice};
 
 pub use value::{Base, Pointer, Value};
 
