@@ -54,13 +54,12 @@ fn can_place(placement: &mut Placement, modifiers: &[Modifier], at: usize, new: 
 /// Whether filling some of the `open` slots gives an instance of `form`. It tries only the slots
 /// that a broken rule asks about, since all the combinations would be millions.
 fn can_finish(form: &Form, fields: Fields, open: &[&Slot]) -> bool {
-    let mut next = open.iter().position(|slot| slot.required);
-    for rule in fields.broken_rules(form, false) {
-        next = open.iter().position(|slot| asks_about(&rule.holds, slot));
-        if next.is_none() {
-            return false;
-        }
-    }
+    let asked = |expr| (0..open.len()).filter(move |&index| asks_about(expr, open[index]));
+    let broken = fields.broken_rules(form, false);
+    let next = match broken.min_by_key(|rule| asked(&rule.holds).count()) {
+        Some(narrowest) => asked(&narrowest.holds).next(),
+        None => open.iter().position(|slot| slot.required),
+    };
     let Some(next) = next else { return fields.fill(form) };
     let (slot, rest) = (open[next], [&open[..next], &open[next + 1..]].concat());
     let choices = (!slot.required).then_some(None).into_iter();

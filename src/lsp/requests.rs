@@ -151,3 +151,28 @@ impl Call<'_> {
         serde_json::to_value(result).map_err(|cause| error(ErrorCode::InternalError, cause))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lint::Selection;
+    use crate::lsp::Overrides;
+
+    #[test]
+    fn a_panic_fails_only_its_request() {
+        let (current_folder, config, selected) = Default::default();
+        let overrides = Overrides { current_folder, config, selected, ignored: Selection::none() };
+        let mut workspace = Workspace::new(&Value::Null, &overrides);
+        workspace.open(lsp::TextDocumentItem::new(
+            "a".into(),
+            "ptx".to_owned().into(),
+            1,
+            String::new(),
+        ));
+        let params = json!({ "textDocument": { "uri": "a" } });
+        let call = Call { workspace: &workspace, params: params.clone() };
+        let failure = call.on_any::<lsp::FoldingRangeRequest>(|_, _| panic!("bug")).unwrap_err();
+        assert_eq!(failure.code, ErrorCode::InternalError as i32);
+        assert_eq!(answer(&workspace, "textDocument/foldingRange", params).unwrap(), json!([]));
+    }
+}

@@ -8,6 +8,7 @@ use gen_lsp_types::{
     self as lsp, LspNotificationMethod as Notice, LspRequestMethod as Method, MessageType,
 };
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use serde::Deserialize;
 use serde_json::{Value, from_value, json};
 
 use super::requests::{self, Answer, error};
@@ -99,9 +100,9 @@ fn take_notice(workspace: &mut Workspace, notice: Notice, params: Value) -> io::
         Notice::TextDocumentDidOpen => from_value(params)
             .map(|params: lsp::DidOpenTextDocumentParams| workspace.open(params.text_document))
             .map(Ok),
-        Notice::TextDocumentDidChange => {
-            from_value(params).map(|params| workspace.change(&params)).map(Ok)
-        }
+        Notice::TextDocumentDidChange => check_ranges(&params)
+            .and_then(|()| from_value(params))
+            .map(|params| workspace.change(&params)),
         Notice::TextDocumentDidClose => {
             from_value(params).map(|params: lsp::DidCloseTextDocumentParams| {
                 workspace.close(params.text_document.uri)
@@ -116,6 +117,12 @@ fn take_notice(workspace: &mut Workspace, notice: Notice, params: Value) -> io::
             message,
         ))
     })
+}
+
+/// A change whose range is malformed would be read as one that replaces the whole text.
+fn check_ranges(params: &Value) -> serde_json::Result<()> {
+    let mut changes = params["contentChanges"].as_array().into_iter().flatten();
+    changes.try_for_each(|change| Option::<lsp::Range>::deserialize(&change["range"]).map(drop))
 }
 
 fn watch_configuration() -> io::Result<()> {

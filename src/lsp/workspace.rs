@@ -49,11 +49,15 @@ impl<'a> Workspace<'a> {
         self.documents.insert(item.uri.clone(), Document::open(item, self.client, &self.root));
     }
 
-    pub fn change(&mut self, params: &DidChangeTextDocumentParams) {
-        let identifier = &params.text_document;
-        if let Some(document) = self.documents.get_mut(&identifier.text_document_identifier.uri) {
-            document.change(identifier.version, &params.content_changes);
-        }
+    pub fn change(&mut self, params: &DidChangeTextDocumentParams) -> io::Result<()> {
+        let uri = &params.text_document.text_document_identifier.uri;
+        let Some(document) = self.documents.get_mut(uri) else { return Ok(()) };
+        let change = || document.change(params.text_document.version, &params.content_changes);
+        // Edits to a text that is out of step would spoil the editor's.
+        survive(change).or_else(|failure| {
+            show_error(&format!("open {uri} again: {failure}"))?;
+            self.close(uri.clone())
+        })
     }
 
     pub fn close(&mut self, uri: Uri) -> io::Result<()> {
@@ -93,8 +97,7 @@ impl<'a> Workspace<'a> {
             publish(uri::of_path(path), None, Vec::new())?;
         }
         for (path, error) in now.iter().filter(|it| self.bad_configs.get(it.0) != Some(it.1)) {
-            let message = visible_message(&error.to_string()).into();
-            notify::<ShowMessageNotification>(ShowMessageParams::new(MessageType::Error, message))?;
+            show_error(&error.to_string())?;
             publish(uri::of_path(path), None, vec![diagnostics::of_config(error, self.client)])?;
         }
         self.bad_configs = now;
@@ -104,4 +107,9 @@ impl<'a> Workspace<'a> {
 
 fn publish(uri: Uri, version: Option<i32>, diagnostics: Vec<Diagnostic>) -> io::Result<()> {
     notify::<PublishDiagnosticsNotification>(PublishDiagnosticsParams { uri, version, diagnostics })
+}
+
+fn show_error(message: &str) -> io::Result<()> {
+    let message = visible_message(message).into();
+    notify::<ShowMessageNotification>(ShowMessageParams::new(MessageType::Error, message))
 }

@@ -91,6 +91,11 @@ impl<'source> Lines<'source> {
         if line.len() <= WAYPOINT_SPACING {
             return;
         }
+        if self.source[line.clone()].is_ascii() {
+            let columns = (0..line.len() as u32).step_by(WAYPOINT_SPACING).skip(1);
+            let waypoint = |column| Waypoint { offset: line.start as u32 + column, column };
+            return self.waypoints.extend(columns.map(waypoint));
+        }
         let (mut column, mut due) = (0, WAYPOINT_SPACING);
         for (bytes, character) in characters(&self.source[line.clone()]) {
             if bytes.start >= due {
@@ -142,6 +147,10 @@ impl<'source> Lines<'source> {
     /// The offset of the character at `position`, or of the end of its line if it is past that.
     pub fn offset(&self, position: Position) -> u32 {
         let line = self.range(position.line);
+        let if_ascii = line.end.min(line.start.saturating_add(position.column as usize));
+        if self.source[line.start..if_ascii].is_ascii() {
+            return if_ascii as u32;
+        }
         let mut column = 0;
         let found = characters(&self.source[line.clone()]).find(|(bytes, character)| {
             column += self.unit.width(bytes, *character);

@@ -25,6 +25,7 @@
 
 (goto-char (point-max))
 (search-backward "rte;")
+(open-line 1)
 (insert "mov.u32 %widt")
 (completion-at-point)
 (cl-assert (looking-back " %width" nil) nil "The register was not completed")

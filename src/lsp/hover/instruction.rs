@@ -73,26 +73,36 @@ fn least_demands(op: &OpDef) -> Vec<Demand> {
         });
         gates.collect::<Vec<_>>()
     });
-    of_form.min_by_key(|demands| lowest(demands, false).map(|it| it.0)).unwrap_or_default()
+    of_form
+        .min_by_key(|demands| first_versions(demands, false).into_iter().min())
+        .unwrap_or_default()
 }
 
 pub fn describe_needs(demands: &[Demand], markup: &mut Markup) {
-    let word = |(version, targets): (Version, Vec<Target>)| {
-        let targets = match targets.len() == Target::all().count() {
-            true => "any target".to_owned(),
-            false => describe_lowest(targets),
-        };
-        format!("`.version {version}` or later, and {targets}")
-    };
-    let Some(enforced) = lowest(demands, false).map(word) else { return };
-    markup.prose(match lowest(demands, true).map(word).filter(|manual| *manual != enforced) {
+    let Some(enforced) = word(&first_versions(demands, false)) else { return };
+    markup.prose(match word(&first_versions(demands, true)).filter(|manual| *manual != enforced) {
         Some(manual) => format!("Needs {enforced}. The manual asks for {manual}."),
         None => format!("Needs {enforced}."),
     });
 }
 
-/// The lowest version in which some target passes the gates, and all the targets that ever do.
-fn lowest(demands: &[Demand], with_manual: bool) -> Option<(Version, Vec<Target>)> {
+fn word(first_versions: &[(Version, Target)]) -> Option<String> {
+    let (lowest, _) = *first_versions.iter().min()?;
+    let targets = |version: Version| {
+        let passing = first_versions.iter().filter(|it| it.0 <= version);
+        let passing: Vec<Target> = passing.map(|it| it.1).collect();
+        match Target::all().next().is_some_and(|(oldest, _)| passing.contains(&oldest)) {
+            true => "any target".to_owned(),
+            false => describe_lowest(passing),
+        }
+    };
+    let (at_first, at_last) = (targets(lowest), targets(Version::LATEST));
+    let widening = (at_first != at_last).then(|| format!("; in later versions, {at_last}"));
+    Some(format!("`.version {lowest}` or later, and {at_first}{}", widening.unwrap_or_default()))
+}
+
+/// Each target that can pass the gates, after the lowest version in which it does.
+fn first_versions(demands: &[Demand], with_manual: bool) -> Vec<(Version, Target)> {
     let gates = demands.iter().filter_map(|demand| match *demand {
         Demand::Gate(gate) => Some(gate),
         Demand::ManualGate(gate) => with_manual.then_some(gate),
@@ -107,8 +117,7 @@ fn lowest(demands: &[Demand], with_manual: bool) -> Option<(Version, Vec<Target>
         };
         Some((named.clone().chain([since]).filter(passes).min()?, target))
     };
-    let (versions, targets): (Vec<_>, _) = Target::all().filter_map(first_version).unzip();
-    Some((versions.into_iter().min()?, targets))
+    Target::all().filter_map(first_version).collect()
 }
 
 fn describe_decline(decoded: &Decoded, markup: &mut Markup) {

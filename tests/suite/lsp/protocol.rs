@@ -58,6 +58,13 @@ fn bad_requests_get_errors_and_the_session_goes_on() {
 }
 
 #[test]
+fn a_change_with_a_malformed_range_is_not_taken_for_the_whole_text() {
+    let mut editor = Editor::with(CLEAN);
+    editor.change(json!([{ "range": { "start": { "line": -1 } }, "text": "ret ;" }]));
+    assert_eq!(editor.format(), json!([]));
+}
+
+#[test]
 fn text_that_is_not_unicode_keeps_its_width() {
     let mut editor = Editor::with("");
     let message = json!({ "method": "textDocument/didChange", "params": {
