@@ -5,9 +5,10 @@ use smallvec::SmallVec;
 use super::eval::Fields;
 use super::gate::{Demand, Requirement};
 use super::op::Op;
-use super::schema::{Fact, Form, MAX_FIELDS, Modifier, OpDef};
+use super::schema::{Alternative, Fact, Form, List, MAX_FIELDS, Modifier, OpDef};
 use super::signature::{self, Signature};
 use super::tables::{op_index, ops_under, tables};
+use super::target::Version;
 
 macro_rules! effects {
     ($($constants:tt)*) => {
@@ -38,6 +39,8 @@ pub enum Remark {
     /// A modifier that has no slot, and that the typed instruction leaves out.
     Stray(Modifier),
     Repeated(Modifier),
+    /// The number of a constant bank, which the typed instruction leaves out too.
+    Bank,
     Forbidden {
         message: &'static str,
         blame: Option<Modifier>,
@@ -67,8 +70,28 @@ impl<'a> Split<'a> {
     }
 
     pub fn modifiers(&self) -> Option<SmallVec<[Modifier; 12]>> {
-        self.words.iter().map(|word| Modifier::named(word)).collect()
+        self.words.iter().map(|word| modifier_of(word)).collect()
     }
+}
+
+/// Early versions number the banks of constant memory, as in `ld.const[2]`.
+fn is_bank(word: &str) -> bool {
+    const LAST_BANK: u8 = 10;
+    let number = word.strip_prefix("const[").and_then(|rest| rest.strip_suffix(']'));
+    number.and_then(|it| it.parse::<u8>().ok()).is_some_and(|it| it <= LAST_BANK)
+}
+
+const BANKS: [Demand; 2] = [
+    Demand::Gate(List(&[Alternative {
+        version: Version(1, 5),
+        targets: List(&[]),
+        texture_mode: None,
+    }])),
+    Demand::Before(Version(2, 2), None),
+];
+
+pub fn modifier_of(word: &str) -> Option<Modifier> {
+    Modifier::named(if is_bank(word) { "const" } else { word })
 }
 
 impl OpDef {
@@ -174,6 +197,10 @@ pub fn decode(mnemonic: &str) -> Option<Decoded> {
         remarks,
     };
     decoded.describe(form, &fields);
+    if split.words.iter().any(|word| is_bank(word)) {
+        decoded.requirements.extend(BANKS.map(|demand| Requirement { demand, blame: None }));
+        decoded.remarks.push(Remark::Bank);
+    }
     Some(decoded)
 }
 
@@ -218,6 +245,9 @@ impl Decoded {
 
     /// Whether the typed instruction has every modifier that was written.
     pub fn is_exact(&self) -> bool {
-        !self.remarks.iter().any(|remark| matches!(remark, Remark::Stray(_) | Remark::Repeated(_)))
+        !self
+            .remarks
+            .iter()
+            .any(|remark| matches!(remark, Remark::Stray(_) | Remark::Repeated(_) | Remark::Bank))
     }
 }

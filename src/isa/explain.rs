@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::decode::{Placement, Split, decode};
+use super::decode::{Placement, Split, decode, modifier_of};
 use super::eval::Fields;
 use super::schema::{Form, MAX_FIELDS, Modifier, OpDef, Slot};
 use super::tables::{ops_under, tables};
@@ -199,7 +199,7 @@ impl Explainer<'_> {
     fn explain(&self) -> DecodeError {
         let op = self.split.op;
         let is_known = |position: usize| {
-            Modifier::named(self.split.words[position]).is_some_and(|modifier| {
+            modifier_of(self.split.words[position]).is_some_and(|modifier| {
                 self.split.op.slots().any(|slot| slot.values.contains(&modifier))
                     || (op.forms.iter().any(|form| op.tolerates(form, modifier))
                         && self.mending(position..position + 1).is_empty())

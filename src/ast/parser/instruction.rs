@@ -7,6 +7,11 @@ use crate::ast::operand::{Constant, Marks, Node, OperandKind};
 use crate::lexer::TokenKind;
 use crate::source::Span;
 
+/// Whether a `[` after this mnemonic starts the number of a constant bank.
+fn is_load_from_bank(mnemonic: &[u8]) -> bool {
+    mnemonic.starts_with(b"ld.") && mnemonic.ends_with(b".const")
+}
+
 impl Parser<'_, '_> {
     pub(super) fn instruction_or_label(&mut self) -> Parsed {
         let (start, first_node) = (self.token.span, self.body.nodes.len() as u32);
@@ -28,6 +33,8 @@ impl Parser<'_, '_> {
         }
         let mnemonic = if self.at(TokenKind::Directive) {
             self.separated_mnemonic(word)
+        } else if self.at(TokenKind::OpenBracket) && is_load_from_bank(self.module.text(word)) {
+            self.banked_mnemonic(word)?
         } else {
             self.mnemonics.index_in(&mut self.body.mnemonics, self.module.text(word))
         };
@@ -92,6 +99,28 @@ impl Parser<'_, '_> {
             self.role(Role::Modifier).bump();
         }
         self.mnemonics.index_in(&mut self.body.mnemonics, text.trim_ascii_end())
+    }
+
+    /// `ld.const[2].b32`
+    #[cold]
+    fn banked_mnemonic(&mut self, word: Span) -> Parsed<u32> {
+        let mut text = self.module.text(word).to_vec();
+        let mut attach = |parser: &mut Self| {
+            text.extend(parser.text());
+            parser.role(Role::Attached).bump();
+        };
+        attach(self);
+        for (kind, wanted) in [(TokenKind::Int, "a bank number"), (TokenKind::CloseBracket, "`]`")]
+        {
+            if !self.at(kind) {
+                return self.expected(wanted);
+            }
+            attach(self);
+        }
+        while self.at(TokenKind::Directive) && !self.at_statement_directive() {
+            attach(self);
+        }
+        Ok(self.mnemonics.index_in(&mut self.body.mnemonics, &text))
     }
 
     #[inline]

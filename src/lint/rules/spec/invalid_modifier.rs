@@ -44,7 +44,7 @@ fn tolerated(context: &FunctionContext, report: &mut Report) {
                 Remark::Forbidden { message, blame } => {
                     report.warning(span_of(blame), message).help(TOLERATED);
                 }
-                Remark::Deprecated(_) => {}
+                Remark::Bank | Remark::Deprecated(_) => {}
             }
         }
     }

@@ -57,6 +57,7 @@ fn successor(
 ) -> Option<String> {
     let described = decoded.remarks.iter().find_map(|remark| match *remark {
         Remark::Deprecated(advice) => Some(advice.to_owned()),
+        Remark::Bank => Some("write plain `.const`".to_owned()),
         _ => None,
     });
     described
