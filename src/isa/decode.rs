@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::eval::Fields;
+use super::expand::expand;
 use super::gate::{Demand, Requirement};
 use super::op::Op;
 use super::schema::{Alternative, Fact, Form, List, MAX_FIELDS, Modifier, OpDef};
-use super::signature::{self, Signature};
+use super::signature::Signature;
 use super::tables::{op_index, ops_under, tables};
 use super::target::Version;
 
@@ -220,7 +221,7 @@ impl Decoded {
                 Fact::Deprecated(advice) => self.remarks.push(Remark::Deprecated(advice)),
                 Fact::HasEffects(bits) => self.effects |= Effects::from_bits_retain(bits),
                 Fact::Args { operands, gate, warning } => {
-                    self.signatures.extend(signature::expand(operands.0, gate, warning, fields))
+                    self.signatures.extend(expand(operands.0, gate, warning, fields))
                 }
             }
         }

@@ -1,34 +1,13 @@
-//! Says why a mnemonic does not decode, against the form that it comes nearest to.
+//! Says why the modifiers of an instruction do not decode, against the form that it comes nearest to.
 
-use std::fmt;
 use std::ops::Range;
 
 use super::decode::{Placement, Split, decode, modifier_of};
+use super::error::DecodeError;
 use super::eval::Fields;
-use super::schema::{Form, MAX_FIELDS, Modifier, OpDef, Slot};
-use super::tables::{ops_under, tables};
+use super::schema::{Form, Modifier, OpDef, Slot};
+use super::tables::ops_under;
 use crate::wording::{closest, code, either};
-
-/// Why a mnemonic is not a valid instruction.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DecodeError {
-    pub(crate) message: String,
-    pub(crate) help: Option<String>,
-    /// The dotted parts at fault, counted from the first part of the name.
-    pub(crate) parts: Range<usize>,
-    /// What those parts were probably meant to be.
-    pub(crate) replacement: Option<String>,
-    /// Whether it is the name that is at fault, and not the modifiers.
-    pub(crate) unknown_name: bool,
-}
-
-impl fmt::Display for DecodeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for DecodeError {}
 
 /// A longer list would crowd a message.
 const MOST_CHOICES: usize = 8;
@@ -68,73 +47,8 @@ pub fn noun(op: &OpDef, slot: &Slot) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-impl DecodeError {
-    fn new(message: String, parts: Range<usize>) -> Self {
-        Self { message, help: None, parts, replacement: None, unknown_name: false }
-    }
-
-    fn help(self, help: String) -> Self {
-        Self { help: Some(help), ..self }
-    }
-
-    fn suggest(self, replacement: String) -> Self {
-        Self {
-            message: format!("{}; did you mean `{replacement}`?", self.message),
-            replacement: Some(replacement),
-            ..self
-        }
-    }
-
-    pub(crate) fn of(mnemonic: &str) -> Self {
-        let joined = mnemonic.replace(' ', "");
-        let whole = 0..joined.split('.').count();
-        if joined != mnemonic && decode(&joined).is_some() {
-            return Self::new(
-                "the parts of an instruction's name cannot be separated".to_owned(),
-                whole,
-            )
-            .suggest(joined);
-        }
-        match Split::of(mnemonic) {
-            None => unknown_name(&joined),
-            Some(split) if split.words.len() > MAX_FIELDS => {
-                Self::new(format!("`{}` has too many modifiers", split.op.name), whole)
-            }
-            Some(split) => {
-                Explainer { name_parts: split.op.name.split('.').count(), split: &split }.explain()
-            }
-        }
-    }
-}
-
-fn unknown_name(mnemonic: &str) -> DecodeError {
-    let parts: Vec<&str> = mnemonic.split('.').collect();
-    let known = (1..=parts.len())
-        .take_while(|&count| ops_under(&parts[..count].join(".")).next().is_some())
-        .count();
-    let (prefix, end) = (parts[..known].join("."), parts.len().min(known + 1));
-    let error =
-        DecodeError::new(format!("unknown instruction {}", code(parts[..end].join("."))), 0..end);
-    let error = DecodeError { unknown_name: true, ..error };
-    if let Some(op) = tables().ops.iter().find(|op| op.synonyms.contains(&parts[0])) {
-        return error.suggest(op.name.to_owned());
-    }
-    let family: Vec<&OpDef> =
-        if known == 0 { tables().ops.iter().collect() } else { ops_under(&prefix).collect() };
-    let next_parts = || family.iter().filter_map(|op| op.name.split('.').nth(known));
-    let completed = |part: &str| [&parts[..known], &[part], &parts[end..]].concat().join(".");
-    let suggestion = parts.get(known).and_then(|word| {
-        let near = |part: &&str| closest(word, [*part]).is_some();
-        closest(word, next_parts().filter(near).filter(|part| decode(&completed(part)).is_some()))
-            .or_else(|| closest(word, next_parts()))
-    });
-    match suggestion {
-        Some(part) => error.suggest([&parts[..known], &[part]].concat().join(".")),
-        None if known > 0 => {
-            error.help(format!("there is {}", either(family.iter().map(|op| code(op.name)))))
-        }
-        None => error,
-    }
+pub fn explain(split: &Split) -> DecodeError {
+    Explainer { name_parts: split.op.name.split('.').count(), split }.explain()
 }
 
 struct Explainer<'a> {

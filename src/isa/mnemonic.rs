@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::decode::{Decoded, decode};
-use super::explain::DecodeError;
+use super::error::DecodeError;
 use super::mend::{Mending, mendings};
 
 pub struct Mnemonic {

@@ -4,7 +4,9 @@
 
 mod data_type;
 mod decode;
+mod error;
 mod eval;
+mod expand;
 mod explain;
 pub(crate) mod follow;
 pub(crate) mod gate;
@@ -22,7 +24,7 @@ pub use data_type::DataType;
 pub(crate) use data_type::Kinds;
 pub use decode::Effects;
 pub(crate) use decode::{Decoded, Remark, Split};
-pub use explain::DecodeError;
+pub use error::DecodeError;
 pub(crate) use mend::Edit;
 pub(crate) use mnemonic::{Mnemonic, MnemonicCache};
 pub use op::{Op, modifier};
@@ -30,4 +32,4 @@ pub use state_space::StateSpace;
 pub(crate) use target::TextureMode;
 pub use target::{Suffix, Target, Version};
 #[cfg(test)]
-pub(crate) use {decode::decode, eval::Fields};
+pub(crate) use {decode::decode, eval::Fields, expand::expand};

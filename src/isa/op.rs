@@ -4,8 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::decode::decode;
+use super::error::DecodeError;
 use super::eval::Fields;
-use super::explain::DecodeError;
 use super::schema::{MAX_FIELDS, Modifier};
 use super::tables::tables;
 

@@ -7,9 +7,10 @@ use fastrand::Rng;
 use super::case::Case;
 use super::operand::{Maker, Operand, list};
 use super::setting;
+use crate::isa::expand;
 use crate::isa::gate::Platform;
 use crate::isa::schema::{Fact, Form, Modifier, OpDef};
-use crate::isa::signature::{Signature, expand};
+use crate::isa::signature::Signature;
 use crate::isa::tables::tables;
 use crate::isa::{Fields, Target, TextureMode, Version, decode};
 
