@@ -60,7 +60,7 @@ impl Spread {
     }
 
     /// `constants` are the values of the first two operands, where they are known.
-    #[inline]
+    #[inline(always)]
     pub(super) fn after(
         operator: Operator,
         [a, b, c]: [Self; 3],

@@ -22,7 +22,7 @@ pub enum StateSpace {
 }
 
 impl StateSpace {
-    const ALL: [Self; 7] =
+    pub(crate) const ALL: [Self; 7] =
         [Self::Reg, Self::Param, Self::Global, Self::Const, Self::Shared, Self::Local, Self::Tex];
 
     /// The name, without its dot.

@@ -111,7 +111,8 @@ impl Instance {
         let index = dice.usize(..self.operands.len());
         match dice.choice(&self.signature.operands[index].ranges) {
             Some(&(low, high)) if dice.bool() => {
-                let outside = if dice.bool() { low.saturating_sub(1) } else { high.saturating_add(1) };
+                let outside =
+                    if dice.bool() { low.saturating_sub(1) } else { high.saturating_add(1) };
                 self.operands[index] = word(outside);
             }
             _ => change_operand(&mut self.operands[index], dice),

@@ -1,5 +1,6 @@
 //! What the survey does with the instructions of one mnemonic, decided once.
 
+use super::memory::Need;
 use crate::flow::access::Demand;
 use crate::flow::arithmetic::Arithmetic;
 use crate::flow::spread::Mixing;
@@ -7,17 +8,21 @@ use crate::flow::{Access, Meeting, Pointer, state_space};
 use crate::isa::signature::Expected;
 use crate::isa::{Decoded, Effects, Op, StateSpace};
 
+/// The kind of address that `cvta` takes, and the kind that it gives.
+pub type Conversion = (Option<StateSpace>, Pointer);
+
 #[derive(Clone, Copy)]
+#[repr(u8)]
 pub enum Plan {
     /// `mov`
     Copy,
     Arithmetic(Arithmetic),
-    /// `cvta` and `mapa`, with the kind of address that they take and give.
-    Conversion(Option<(Option<StateSpace>, Pointer)>),
+    /// `cvta` or `mapa`
+    Conversion(Option<Conversion>),
     /// Results, and then an address.
-    Load(Demand, Mixing, Loading),
+    Load(Need, Mixing, Loading),
     /// An address, and then values.
-    Store(Demand),
+    Store(Need),
     Branch,
     Leave,
     /// `brx.idx`
@@ -35,7 +40,6 @@ pub enum Loading {
     /// 64 bits of a parameter.
     Argument,
     NonCoherent,
-    Atomic,
 }
 
 impl Plan {
@@ -48,8 +52,11 @@ impl Plan {
             };
         }
         let operands = decoded.signatures.first().map_or(&[][..], |it| &it.operands);
-        let demand = |position: usize| operands.get(position).and_then(Demand::of);
-        let load = |loading| demand(1).map(|it| Self::Load(it, Mixing::of(decoded), loading));
+        let need = |position: usize| {
+            let address = operands.get(position)?;
+            Some(Need::new(Demand::of(address)?, address.is_written()))
+        };
+        let load = |loading| need(1).map(|it| Self::Load(it, Mixing::of(decoded), loading));
         let plan = match decoded.op {
             Op::Ld(it)
                 if it.ty.bits() == 64 && it.space.map(state_space) == Some(StateSpace::Param) =>
@@ -57,9 +64,8 @@ impl Plan {
                 load(Loading::Argument)
             }
             op if Access::is_noncoherent(&op) => load(Loading::NonCoherent),
-            Op::Ld(_) => load(Loading::Plain),
-            Op::Atom(_) => load(Loading::Atomic),
-            Op::St(_) => demand(0).map(Self::Store),
+            Op::Ld(_) | Op::Atom(_) => load(Loading::Plain),
+            Op::St(_) => need(0).map(Self::Store),
             op @ (Op::Cvta(_) | Op::CvtaTo(_) | Op::Mapa(_)) => {
                 Some(Self::Conversion(Pointer::converted_by(&op)))
             }

@@ -41,13 +41,13 @@ impl Reach {
         Self { gaps: vec![Gap::default()], current: 0, last_in_gap: 0 }
     }
 
-    #[inline]
-    pub fn follows_all_gaps(&self, place: u32) -> bool {
-        place > self.last_in_gap
+    #[inline(always)]
+    pub fn comes_from(&self, place: u32) -> bool {
+        place > self.last_in_gap || self.is_between_gaps(place)
     }
 
     #[inline]
-    pub fn comes_from(&self, place: u32) -> bool {
+    fn is_between_gaps(&self, place: u32) -> bool {
         let mut gap = &self.gaps[self.current as usize];
         while place < gap.first {
             gap = &self.gaps[gap.next as usize];

@@ -1,11 +1,13 @@
 //! The sketch that each name has on some path to the current statement.
 
+use super::memory::Memory;
 use super::reach::Reach;
-use super::sketch::{Root, Sketch};
+use super::sketch::Sketch;
+use super::walk::Walk;
 use crate::ast::operand::{Marks, Node};
 use crate::ast::{Operand, OperandKind};
-use crate::flow::{Flow, Pointer, Spread};
-use crate::isa::{Kinds, StateSpace};
+use crate::flow::{Flow, Spread};
+use crate::isa::Kinds;
 use crate::sema::{Declaration, EntityId};
 
 /// How many writes of a register may be passed over in search of one that reaches a read.
@@ -22,29 +24,22 @@ struct Write {
 
 const UNWRITTEN: Write = Write { sketch: Sketch::vague(Spread::UNIFORM), place: 0, previous: 0 };
 
-/// The size and the alignment of a variable, as far as they can matter.
-#[derive(Clone, Copy)]
-pub struct Limits {
-    pub size: u32,
-    pub alignment: u32,
-}
-
 pub struct Registers<'a> {
     flow: Flow<'a>,
     nodes: &'a [Node],
-    bindings: &'a [EntityId],
+    pub bindings: &'a [EntityId],
     /// By entity.
     latest: Vec<Write>,
     overwritten: Vec<Write>,
-    pub variables: Vec<Limits>,
+
     pub reach: Reach,
     /// Whether a read was met that no write could be found for.
     pub is_lost: bool,
 }
 
 impl<'a> Registers<'a> {
-    pub fn new(flow: Flow<'a>) -> Self {
-        let (entities, mut variables) = (&flow.names.entities, Vec::new());
+    pub fn new(flow: Flow<'a>, memory: &mut Memory) -> Self {
+        let entities = &flow.names.entities;
         let mut latest = vec![UNWRITTEN; entities.len()];
         for (write, entity) in latest.iter_mut().zip(entities) {
             let sketch = match entity.declaration {
@@ -55,13 +50,14 @@ impl<'a> Registers<'a> {
                 {
                     continue;
                 }
-                declaration => initial(&flow, declaration, &mut variables),
+                Declaration::Special(it) => Sketch::special(Spread::of_special(it, None)),
+                declaration => memory.declare(&flow, declaration).unwrap_or(UNWRITTEN.sketch),
             };
             *write = Write { sketch, place: u32::MAX, previous: 0 };
         }
         let (nodes, bindings) = (&flow.body.nodes[..], flow.names.bindings());
         let (overwritten, reach) = (vec![UNWRITTEN], Reach::new());
-        Self { flow, nodes, bindings, latest, overwritten, variables, reach, is_lost: false }
+        Self { flow, nodes, bindings, latest, overwritten, reach, is_lost: false }
     }
 
     /// Reads the operand at `node`, and moves past it.
@@ -106,14 +102,38 @@ impl<'a> Registers<'a> {
     }
 
     #[inline(always)]
+    pub fn entity(&self, node: u32) -> EntityId {
+        self.bindings[node as usize]
+    }
+
+    #[inline(always)]
     pub fn name(&mut self, node: u32) -> Sketch {
-        let Some(write) = self.latest.get(self.bindings[node as usize].index()) else {
-            return UNWRITTEN.sketch;
-        };
-        if self.reach.follows_all_gaps(write.place) || self.reach.comes_from(write.place) {
-            return write.sketch;
+        self.read(self.entity(node)).unwrap_or(UNWRITTEN.sketch)
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, entity: EntityId) -> Option<Sketch> {
+        let write = self.latest.get(entity.index())?;
+        Some(if self.reach.comes_from(write.place) {
+            write.sketch
+        } else {
+            self.earlier(write.previous)
+        })
+    }
+
+    /// An operand of one node, if it is a number or a name whose latest write reaches.
+    #[inline(always)]
+    pub fn simple(&self, entity: EntityId, node: usize) -> Option<Sketch> {
+        match self.latest.get(entity.index()) {
+            Some(write) => self.reach.comes_from(write.place).then_some(write.sketch),
+            None => {
+                let node = self
+                    .nodes
+                    .get(node)
+                    .filter(|it| it.kind == OperandKind::Int && it.marks.is_empty())?;
+                Some(Sketch::number(node.data as i32))
+            }
         }
-        self.earlier(write.previous)
     }
 
     #[cold]
@@ -127,15 +147,11 @@ impl<'a> Registers<'a> {
         found.unwrap_or(UNWRITTEN).sketch
     }
 
-    /// Whether `node` is a register that no write is known to reach.
-    #[inline]
-    pub fn is_unwritten(&self, node: u32) -> bool {
-        let write = self.latest.get(self.bindings[node as usize].index());
-        write.is_some_and(|it| {
-            it.previous == 0
-                && !self.reach.follows_all_gaps(it.place)
-                && !self.reach.comes_from(it.place)
-        })
+    /// Whether it is a register that no write is known to reach.
+    pub fn is_unwritten(&self, entity: EntityId) -> bool {
+        self.latest
+            .get(entity.index())
+            .is_some_and(|it| it.previous == 0 && !self.reach.comes_from(it.place))
     }
 
     #[inline(never)]
@@ -177,53 +193,51 @@ impl<'a> Registers<'a> {
         array.map_or(1, |it| it.element_size() as i32)
     }
 
-    /// Writes the register at `node`. A write from `run` on is replaced for good, while any other
-    /// may be seen by another path. It says whether the register now differs more than it did.
     #[inline(always)]
     pub fn write(
         &mut self,
-        node: u32,
+        entity: EntityId,
+        sketch: Sketch,
+        place: u32,
+        guard: Option<Spread>,
+        walk: &mut Walk,
+    ) {
+        match self.latest.get_mut(entity.index()) {
+            Some(write) if write.place == 0 && guard.is_none() => {
+                (write.sketch, write.place) = (sketch, place)
+            }
+            Some(_) => self.rewrite(entity, sketch, place, guard, walk),
+            None => {}
+        }
+    }
+
+    /// The last write is kept if another path may still see it.
+    #[inline(never)]
+    fn rewrite(
+        &mut self,
+        entity: EntityId,
         mut sketch: Sketch,
         place: u32,
-        run: u32,
-        control: impl Fn() -> Spread,
-    ) -> bool {
-        let Some(write) = self.latest.get_mut(self.bindings[node as usize].index()) else {
-            return false;
-        };
-        let (mut previous, mut is_wider) = (write.previous, false);
-        if write.place != 0 && (write.place < run || write.place == u32::MAX) {
+        guard: Option<Spread>,
+        walk: &mut Walk,
+    ) {
+        let write = &mut self.latest[entity.index()];
+        sketch.spread = sketch.spread.max(guard.unwrap_or_default().scattered());
+        if write.place != 0 && (guard.is_some() || !(walk.run..=place).contains(&write.place)) {
             let before = Some(write.sketch.spread).filter(|it| it.differs()).unwrap_or_default();
-            let chosen = if sketch.constant().is_some() { control() } else { Spread::UNIFORM };
+            let chosen = sketch.constant().map_or(Spread::UNIFORM, |_| walk.control.spread());
             sketch.spread = sketch.spread.max(before).max(chosen);
-            is_wider =
-                sketch.spread.differs() && !before.differs_in_warp() && sketch.spread > before;
-            previous = self.overwritten.len() as u32;
+            if sketch.spread.differs() && !before.differs_in_warp() && sketch.spread > before {
+                walk.control.widen(place);
+            }
             self.overwritten.push(*write);
+            write.previous = self.overwritten.len() as u32 - 1;
         }
-        *write = Write { sketch, place, previous };
-        is_wider
+        (write.sketch, write.place) = (sketch, place);
     }
 }
 
 fn wide_number(value: i64) -> Sketch {
     let fits = i32::try_from(value).is_ok() || u32::try_from(value).is_ok();
     if fits { Sketch::number(value as i32) } else { Sketch::number(value as i32).inexact() }
-}
-
-/// What a name stands for that needs no write.
-#[inline(never)]
-fn initial(flow: &Flow, declaration: Declaration, variables: &mut Vec<Limits>) -> Sketch {
-    let variable = declaration.variable().filter(|it| it.specifiers.space != StateSpace::Reg);
-    match (declaration, variable) {
-        (Declaration::Special(register), _) => Sketch::special(Spread::of_special(register, None)),
-        (_, Some(_)) => {
-            let narrow = |it: u64| it.min(i32::MAX as u64) as u32;
-            let size = narrow(declaration.known_size().unwrap_or(u64::MAX));
-            variables.push(Limits { size, alignment: narrow(declaration.known_alignment()) });
-            let pointer = flow.pointer_to(declaration).unwrap_or(Pointer::Unknown);
-            Sketch { root: Root::variable(variables.len() - 1), pointer, ..Sketch::number(0) }
-        }
-        _ => UNWRITTEN.sketch,
-    }
 }

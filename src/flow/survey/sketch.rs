@@ -1,47 +1,16 @@
 //! A small and cheap stand-in for a value and its spread.
 
+use super::root::Root;
+use crate::flow::Spread;
 use crate::flow::arithmetic::{Arithmetic, Operator};
-use crate::flow::{Pointer, Spread};
-
-/// What a value is counted from. Of two, the greater is more surely the address.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Root(u32);
-
-impl Root {
-    pub const NONE: Self = Self(0);
-    const VARIABLE: u32 = 1 << 31;
-
-    pub fn variable(number: usize) -> Self {
-        Self(Self::VARIABLE | number as u32)
-    }
-
-    /// Of the pointer that is loaded from a parameter. Two such may by chance be the same.
-    #[inline]
-    pub fn argument(parameter: Sketch) -> Self {
-        Self(
-            1 + (parameter.root.0.wrapping_add((parameter.offset as u32 / 8).wrapping_mul(5))
-                & 0xffff),
-        )
-    }
-
-    #[inline]
-    pub fn variable_number(self) -> Option<usize> {
-        self.0.checked_sub(Self::VARIABLE).map(|it| it as usize)
-    }
-
-    /// Its place in a small set.
-    #[inline]
-    pub fn bit(self) -> u64 {
-        1 << (self.0.wrapping_add(self.0 >> 26) % 64)
-    }
-}
 
 #[derive(Clone, Copy)]
+#[repr(align(8))]
 pub struct Sketch {
     pub root: Root,
     /// The low bits of the constant part.
     pub offset: i32,
-    pub pointer: Pointer,
+
     pub spread: Spread,
     /// The index goes up by 2 to this power from lane to lane, unless it is `EXACT` or `VAGUE`.
     pub stride: u8,
@@ -59,7 +28,7 @@ impl Sketch {
 
     #[inline]
     pub const fn vague(spread: Spread) -> Self {
-        Self { root: Root::NONE, offset: 0, pointer: Pointer::Unknown, spread, stride: Self::VAGUE }
+        Self { root: Root::NONE, offset: 0, spread, stride: Self::VAGUE }
     }
 
     pub fn special(spread: Spread) -> Self {
@@ -95,7 +64,7 @@ impl Sketch {
         Self {
             root: self.root.max(other.root),
             offset: self.offset.wrapping_add(other.offset),
-            pointer: if self.pointer == Pointer::Unknown { other.pointer } else { self.pointer },
+
             spread: self.spread.max(other.spread),
             stride: self.stride.min(other.stride),
         }
@@ -111,7 +80,7 @@ impl Sketch {
     }
 
     /// It keeps every root, pointer and constant part that [`crate::flow::Value`] keeps.
-    #[inline]
+    #[inline(always)]
     pub fn after(arithmetic: Arithmetic, [a, b, c]: [Self; 3]) -> Self {
         let (operator, constants) = (arithmetic.operator, [a.constant(), b.constant()]);
         let product = || match constants {
@@ -122,7 +91,7 @@ impl Sketch {
         let value = match (operator, constants) {
             (Operator::Copy, _) => return a,
             (Operator::Add, _) => a.plus(b),
-            (Operator::Subtract, _) if b.pointer == Pointer::Unknown => a.plus(b.times(-1)),
+            (Operator::Subtract, _) if b.root.without_base() == Root::NONE => a.plus(b.times(-1)),
             (Operator::Multiply, _) => product(),
             (Operator::MultiplyAdd, _) => product().plus(c),
             (Operator::ShiftLeft, [_, Some(count)]) => a.times(1i32.unbounded_shl(count as u32)),
@@ -132,7 +101,9 @@ impl Sketch {
             (Operator::And, [_, Some(31)]) => {
                 Self { stride: a.stride, ..Self::vague(a.spread) }.inexact()
             }
-            (Operator::And, [_, Some(..0)]) => Self { pointer: a.pointer, ..Self::vague(a.spread) },
+            (Operator::And, [_, Some(..0)]) => {
+                Self { root: a.root.without_base(), ..Self::vague(a.spread) }
+            }
             _ => Self::vague(Spread::UNIFORM),
         };
         Self { spread: Spread::after(operator, [a.spread, b.spread, c.spread], constants), ..value }

@@ -5,7 +5,7 @@
 
 use super::control::{Control, Mark};
 use super::reach::{Jump, Reach};
-use crate::flow::Spread;
+use super::steps::Step;
 
 #[derive(Clone, Copy, Default)]
 struct Label {
@@ -47,13 +47,12 @@ impl Walk {
         true
     }
 
-    /// `from` and `to` are statements. Threads that `only_exit` there do not count as parted.
+    /// Threads that `only_exit` at the statement `to` do not count as parted.
     #[inline]
     pub fn jump(
         &mut self,
-        (from, to): (usize, usize),
-        place: u32,
-        guard: Option<Spread>,
+        &Step { index, place, guard, .. }: &Step,
+        to: usize,
         only_exit: bool,
         reach: &mut Reach,
     ) {
@@ -62,7 +61,7 @@ impl Walk {
         if label.place != 0 {
             return self.control.jump_back((label.place, label.mark), guard);
         }
-        if to < from.max(self.frontier) {
+        if to < self.frontier.max(index as usize) {
             self.postponed.push(to);
         }
         reach.jump(place, &mut label.jump);
