@@ -11,8 +11,8 @@ use super::setting;
 use super::verdict::{batch_size, judge};
 
 /// The share of valid statements that may get an error, and of invalid ones that may get none.
-const MOST_FALSE: f64 = 0.005;
-const MOST_MISSED: f64 = 0.01;
+const MOST_FALSE: f64 = 0.003;
+const MOST_MISSED: f64 = 0.005;
 
 const NEAR_MISSES_PER_ROUND: usize = 7;
 

@@ -244,8 +244,10 @@ fn nearest_mismatch<'m>(
             let misfits: Vec<_> = pairs
                 .filter_map(|(operand, expected)| fitter.operand(operand, expected).err())
                 .collect();
+            let is_whole =
+                |misfit: &Misfit| instruction.operands().any(|it| it.index == misfit.operand.index);
             let weight = |misfit: &Misfit| match misfit.problem {
-                Problem::Shape => 4,
+                Problem::Shape if is_whole(misfit) => 4,
                 Problem::Length(_) => 3,
                 _ => 2,
             };

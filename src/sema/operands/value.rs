@@ -92,7 +92,7 @@ impl<'m> Fitter<'m, '_> {
             require(takes_offset, Problem::Offset)?;
         }
         if let Some(register) = declaration.register() {
-            return self.register(operand, register, expected);
+            return self.register(operand, register, expected, place);
         }
         let variable = match declaration {
             Declaration::Special(special) => {
@@ -100,6 +100,7 @@ impl<'m> Fitter<'m, '_> {
             }
             _ if operand.selector().is_some() => return Err(Problem::Selector),
             _ if let Err(problem) = self.home(operand, expected) => return Err(problem),
+            Declaration::Function(_) if place == Place::InVector => return Err(Problem::Shape),
             Declaration::Function(_) => return self.function(operand, expected),
             _ => declaration.variable().ok_or(Problem::Shape)?,
         };
@@ -138,7 +139,10 @@ impl<'m> Fitter<'m, '_> {
         operand: Operand<'m>,
         register: &Variable,
         expected: &'m Expected,
+        place: Place,
     ) -> Result<(), Problem> {
+        let has_sign = operand.is_inverted() || operand.is_negated();
+        require(!has_sign || register.specifiers.ty != DataType::F16x2, Problem::Type)?;
         let length = register.specifiers.vector;
         match operand.selector().map(|span| self.module.text(span)) {
             None => require(length == 1, Problem::Shape)?,
@@ -149,6 +153,11 @@ impl<'m> Fitter<'m, '_> {
                 if index.ok_or(Problem::Selector)? >= length {
                     self.tolerate(operand, expected, Problem::Selector)?;
                 }
+            }
+            Some([b'.', b'b' | b'h', digits @ ..])
+                if place == Place::InVector && digits.first().is_some_and(u8::is_ascii_digit) =>
+            {
+                self.tolerate(operand, expected, Problem::Selector)?
             }
             Some(selector) => require(expected.takes_selector(&selector[1..]), Problem::Selector)?,
         }

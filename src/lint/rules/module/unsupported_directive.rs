@@ -107,7 +107,7 @@ impl Gates<'_, '_> {
             ItemKind::Dwarf => ("@@DWARF", Needs::before(Version(2, 0))),
             ItemKind::SourceSection => (".nv_intermediate_source_section", since!(9, 4)),
             ItemKind::IntermediateLocation => (".loc_intermediate", since!(9, 4)),
-            ItemKind::BranchTargets { .. } => (".branchtargets", since!(6, 0, 30)),
+            ItemKind::BranchTargets { .. } => (".branchtargets", since!(5, 1, 30)),
             ItemKind::CallTargets { .. } => (".calltargets", since!(2, 1, 20)),
             ItemKind::CallPrototype { prototype, .. } => {
                 self.directives(prototype);

@@ -170,6 +170,14 @@ impl<'c, 'm> Fault<'c, 'm> {
         let wording = self.must_be(&wanted);
         let has_storage = self.declaration().and_then(Declaration::variable).is_some();
         match (&expected.shape, operand.kind()) {
+            (_, OperandKind::Int | OperandKind::Single | OperandKind::Double)
+                if expected.allows(Allowed::Broadcast) =>
+            {
+                self.must_be(&format!(
+                    "a register, or {} in braces",
+                    counted(expected.length(), "element")
+                ))
+            }
             _ if expected.is_discarded() => {
                 Wording::new(format!("{place} must be `_`, for this form has no result"))
                     .write("_".to_owned())
