@@ -5,7 +5,8 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::globals::Globals;
 use super::names::{Declaration, Entity, EntityId, Names};
@@ -28,13 +29,15 @@ struct Resolver<'m, 'g> {
     sparse: FxHashMap<(usize, u64), EntityId>,
     /// The entities from outside the function.
     outer: FxHashMap<&'m [u8], EntityId>,
-    /// The names that wait for a label, in the order of the source.
-    forward: Vec<Forward<'m>>,
+    /// The uses of each name that wait for a label, in the order of the source.
+    waiting: FxHashMap<Cow<'m, [u8]>, SmallVec<[Use; 2]>>,
+    /// The names of all labels. It is filled when a range of them is first listed.
+    labels: Option<FxHashSet<&'m [u8]>>,
     names: Names<'m>,
 }
 
-struct Forward<'m> {
-    text: Cow<'m, [u8]>,
+#[derive(Clone, Copy)]
+struct Use {
     span: Span,
     user: User,
 }
@@ -79,7 +82,8 @@ impl<'m> Names<'m> {
             slots: Vec::new(),
             sparse: FxHashMap::default(),
             outer: FxHashMap::default(),
-            forward: Vec::new(),
+            waiting: FxHashMap::default(),
+            labels: None,
             names: Self { bindings: vec![EntityId::NONE; body.nodes.len()], ..Self::default() },
         };
         let prototype = &function.prototype;
@@ -116,10 +120,7 @@ impl<'m> Resolver<'m, '_> {
                     }
                 }
                 StatementKind::Open => self.scopes.open(statement.span.start),
-                StatementKind::Close => {
-                    self.bind_forward();
-                    self.scopes.close(statement.span.end);
-                }
+                StatementKind::Close => self.scopes.close(statement.span.end),
                 StatementKind::Item(index) => self.item(index),
                 StatementKind::Label => {
                     let from = self.scopes.block().max(body.span.start);
@@ -128,8 +129,10 @@ impl<'m> Resolver<'m, '_> {
             }
         }
         strays.iter().for_each(|&stray| self.refer(stray));
-        self.bind_forward();
-        std::mem::take(&mut self.forward).iter().for_each(|it| self.leave_undeclared(it));
+        std::mem::take(&mut self.waiting)
+            .into_values()
+            .flatten()
+            .for_each(|it| self.leave_undeclared(it));
         self.names.undeclared.sort();
         self.names.undeclared.dedup();
         self.names.directive_references.sort();
@@ -138,29 +141,23 @@ impl<'m> Resolver<'m, '_> {
         }
     }
 
-    /// Binds the waiting names of the current block to the labels that it has turned out to hold.
-    fn bind_forward(&mut self) {
-        let block = self.scopes.block();
-        let own = self.forward.partition_point(|it| it.span.start < block);
-        for waiting in self.forward.split_off(own) {
-            let found = self.scopes.find(&waiting.text);
-            match found.filter(|found| self.scopes.is_in_current_block(found.0)) {
-                Some(found)
-                    if matches!(
-                        self.scopes.declared[found.0].declaration,
-                        Declaration::Label(_)
-                    ) =>
-                {
-                    let id = self.local(found, waiting.span);
-                    self.bind(&waiting, id);
-                }
-                Some(_) => self.leave_undeclared(&waiting),
-                None => self.forward.push(waiting),
+    /// Settles the uses, in the current block, that have waited for the last declaration.
+    fn settle_waiting(&mut self, text: &[u8]) {
+        let Some(uses) = self.waiting.get_mut(text) else { return };
+        let own = uses.partition_point(|it| it.span.start < self.scopes.block());
+        let uses: SmallVec<[Use; 2]> = uses.drain(own..).collect();
+        let index = self.scopes.declared.len() - 1;
+        for name in uses {
+            if matches!(self.scopes.declared[index].declaration, Declaration::Label(_)) {
+                let id = self.local((index, 0), name.span);
+                self.bind(name, id);
+            } else {
+                self.leave_undeclared(name);
             }
         }
     }
 
-    fn bind(&mut self, name: &Forward, id: EntityId) {
+    fn bind(&mut self, name: Use, id: EntityId) {
         match name.user {
             User::Node(index) => self.names.bindings[index as usize] = id,
             User::Directive => self.names.directive_references.push((name.span, id)),
@@ -171,10 +168,11 @@ impl<'m> Resolver<'m, '_> {
         }
     }
 
-    fn leave_undeclared(&mut self, name: &Forward) {
+    fn leave_undeclared(&mut self, name: Use) {
         self.names.undeclared.push(name.span);
         if let User::List { number: Some(number), .. } = name.user {
-            self.names.missing_in_range.entry(name.span.start).or_insert(number);
+            let lowest = self.names.missing_in_range.entry(name.span.start).or_insert(number);
+            *lowest = number.min(*lowest);
         }
     }
 
@@ -203,38 +201,49 @@ impl<'m> Resolver<'m, '_> {
     }
 
     fn branch_targets(&mut self, item: u32, labels: &[RangedName]) {
-        // A range that is longer than this lacks a label among its first members.
-        let most = self.body.statements.len() as u64;
         self.names.branch_targets.insert(item, Vec::new());
         for label in labels {
             let (span, stem) = (label.name, self.module.text(label.name));
-            for number in 0..label.count.map_or(1, |count| count.value.min(most)) {
+            for number in 0..label.count.map_or(1, |count| count.value) {
                 let number = label.count.map(|_| number);
                 let numbered = |it: u64| Cow::Owned([stem, it.to_string().as_bytes()].concat());
+                let text = number.map_or(Cow::Borrowed(stem), numbered);
+                // A range ends at its first gap, however long it claims to be.
+                let is_gap = number.is_some() && !self.has_label(&text);
                 let targets = self.names.branch_targets.entry(item).or_default();
                 let user = User::List { item, position: targets.len() as u32, number };
                 targets.push(EntityId::NONE);
-                let name =
-                    Forward { text: number.map_or(Cow::Borrowed(stem), numbered), span, user };
-                self.bind_or_wait(name);
+                self.bind_or_wait(text, Use { span, user });
+                if is_gap {
+                    break;
+                }
             }
         }
     }
 
-    fn refer(&mut self, span: Span) {
-        let text = Cow::Borrowed(self.module.text(span));
-        self.bind_or_wait(Forward { text, span, user: User::Directive });
+    fn has_label(&mut self, text: &[u8]) -> bool {
+        let labels =
+            self.body.statements.iter().filter(|it| matches!(it.kind, StatementKind::Label));
+        let texts = labels.map(|it| self.module.text(it.span));
+        self.labels.get_or_insert_with(|| texts.collect()).contains(text)
     }
 
-    fn bind_or_wait(&mut self, name: Forward<'m>) {
-        let id = match (self.scopes.find(&name.text), name.user) {
+    fn refer(&mut self, span: Span) {
+        self.bind_or_wait(
+            Cow::Borrowed(self.module.text(span)),
+            Use { span, user: User::Directive },
+        );
+    }
+
+    fn bind_or_wait(&mut self, text: Cow<'m, [u8]>, name: Use) {
+        let id = match (self.scopes.find(&text), name.user) {
             (Some(found), _) => Some(self.local(found, name.span)),
             (None, User::List { number: Some(_), .. }) => None,
             (None, _) => self.outer(name.span),
         };
         match id {
-            Some(id) => self.bind(&name, id),
-            None => self.forward.push(name),
+            Some(id) => self.bind(name, id),
+            None => self.waiting.entry(text).or_default().push(name),
         }
     }
 
@@ -251,12 +260,15 @@ impl<'m> Resolver<'m, '_> {
             return self.names.duplicates.push(*duplicate);
         }
         // Memory follows the size of the body, whatever a range claims.
-        let (first, count) = (self.slots.len(), count.unwrap_or(1));
+        let (first, is_range, count) = (self.slots.len(), count.is_some(), count.unwrap_or(1));
         let fits = count == 1
             || count.saturating_add(first as u64) <= 4 * self.body.nodes.len() as u64 + 256;
         self.first_slots.push(fits.then_some(first as u32));
         if fits {
             self.slots.resize(first + count as usize, EntityId::NONE);
+        }
+        if !is_range {
+            self.settle_waiting(self.module.text(name));
         }
     }
 
@@ -264,15 +276,15 @@ impl<'m> Resolver<'m, '_> {
     fn operand(&mut self, name: Span, node: u32) -> EntityId {
         match self.scopes.find(self.module.text(name)) {
             Some(found) => self.local(found, name),
-            None => self.outer_or_forward(name, node),
+            None => self.outer_or_wait(name, node),
         }
     }
 
     #[inline(never)]
-    fn outer_or_forward(&mut self, span: Span, node: u32) -> EntityId {
+    fn outer_or_wait(&mut self, span: Span, node: u32) -> EntityId {
         self.outer(span).unwrap_or_else(|| {
             let text = Cow::Borrowed(self.module.text(span));
-            self.forward.push(Forward { text, span, user: User::Node(node) });
+            self.waiting.entry(text).or_default().push(Use { span, user: User::Node(node) });
             EntityId::NONE
         })
     }

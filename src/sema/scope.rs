@@ -127,10 +127,6 @@ impl<'m> Scopes<'m> {
         self.blocks.last().copied().unwrap_or(0)
     }
 
-    pub fn is_in_current_block(&self, index: usize) -> bool {
-        self.declared[index].block == self.block()
-    }
-
     pub fn open(&mut self, start: u32) {
         self.blocks.push(start);
     }

@@ -302,6 +302,7 @@ impl Parser<'_, '_> {
         let mut count = |kind| self.window.line().iter().filter(|token| token.kind == kind).count();
         let mut open_lists =
             count(TokenKind::OpenBrace).saturating_sub(count(TokenKind::CloseBrace));
+        let mut in_parentheses = count(TokenKind::OpenParen) > count(TokenKind::CloseParen);
         let mut is_first = self.token.span == start;
         loop {
             match self.token.kind {
@@ -310,7 +311,11 @@ impl Parser<'_, '_> {
                     self.bump();
                     break;
                 }
+                TokenKind::OpenParen => in_parentheses = true,
+                TokenKind::CloseParen => in_parentheses = false,
                 _ if is_first => {}
+                // The parameters of a function whose first words are spoilt.
+                _ if in_parentheses && matches!(self.directive(), b"param" | b"reg") => {}
                 TokenKind::CloseBrace if open_lists > 0 => open_lists -= 1,
                 TokenKind::CloseBrace
                     if !self.closes_vector() && self.peek().0 != TokenKind::Semicolon =>

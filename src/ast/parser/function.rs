@@ -116,6 +116,9 @@ impl Parser<'_, '_> {
             }
             _ => {}
         }
+        if self.at_unopened_parameters() {
+            return self.fail(Span::at(self.previous.end), "missing `(` before the parameters");
+        }
         let at_next = matches!(self.token.kind, TokenKind::End | TokenKind::DwarfLine)
             || self.at_declaration()
             || self.at_statement_directive()
@@ -137,6 +140,14 @@ impl Parser<'_, '_> {
             self.module.damaged = true;
         }
         Ok(())
+    }
+
+    fn at_unopened_parameters(&self) -> bool {
+        use TokenKind::{CloseParen, OpenBrace, OpenParen, Semicolon};
+        let mut rest = self.window.lexer_at(self.token.span.end).code().map(|(kind, _)| kind);
+        matches!(self.directive(), b"param" | b"reg")
+            && rest.find(|kind| matches!(kind, OpenParen | CloseParen | OpenBrace | Semicolon))
+                == Some(CloseParen)
     }
 
     fn at_unspaced_item(&self) -> bool {

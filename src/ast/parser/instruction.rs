@@ -4,8 +4,10 @@ use super::{Parsed, Parser};
 use crate::ast::body::StatementKind;
 use crate::ast::line::{Line, LineKind, Role};
 use crate::ast::operand::{Constant, Marks, Node, OperandKind};
+use crate::isa::tables::is_opcode;
 use crate::lexer::TokenKind;
 use crate::source::Span;
+use crate::wording::code;
 
 /// Whether a `[` after this mnemonic starts the number of a constant bank.
 fn is_load_from_bank(mnemonic: &[u8]) -> bool {
@@ -44,6 +46,9 @@ impl Parser<'_, '_> {
             self.role(Role::FirstOperand)
                 .comma_separated(Role::NextOperand, |parser| parser.operand(is_call))?;
         }
+        if is_name && !has_operands && !guarded && self.lacks_colon(word) {
+            return self.labelled(word);
+        }
         self.semicolon(if has_operands { "`,` or `;`" } else { "`;`" })?;
         let end_node = self.body.nodes.len() as u32;
         self.push_statement(
@@ -74,6 +79,22 @@ impl Parser<'_, '_> {
             }
             _ => false,
         }
+    }
+
+    /// Whether `word`, which stands alone, is most likely a label. If so, it says so.
+    fn lacks_colon(&mut self, word: Span) -> bool {
+        let is_label = !self.at(TokenKind::Semicolon)
+            && self.dialect.preprocessed.is_none()
+            && self.previous == word
+            && !is_opcode(self.module.text(word));
+        if is_label {
+            let name = code(self.module.text(word));
+            self.error(
+                word,
+                format!("{name} is not an instruction; if it is a label, it needs a `:`"),
+            );
+        }
+        is_label
     }
 
     fn guard(&mut self) -> Parsed {

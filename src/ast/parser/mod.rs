@@ -268,7 +268,7 @@ impl<'s, 'k> Parser<'s, 'k> {
         const ELEMENTS_KEPT: usize = 1024;
         self.line_elements += 1;
         // Rows are at most 16 long, so none is split.
-        if self.line_elements > ELEMENTS_KEPT && index % 16 == 0 {
+        if self.line_elements > ELEMENTS_KEPT && index.is_multiple_of(16) {
             if let Some(sink) = &mut self.sink {
                 sink.line(&Line {
                     kind: LineKind::Directive,

@@ -24,7 +24,8 @@ and names that differ only in their number are reported together.",
 
 /// These bound the search for what was meant, which would otherwise be quadratic.
 const MOST_EXPLAINED: usize = 32;
-const MOST_CANDIDATES: usize = 2048;
+const MOST_LOCALS: usize = 2048;
+const MOST_GLOBALS: usize = 256;
 
 /// The uses of one undeclared name, or of the registers that one range would declare.
 struct Missing {
@@ -186,8 +187,10 @@ fn suggest(context: &ModuleContext, finding: &mut Finding, locals: &[Declared], 
     let (span, text) = (missing.first, context.text(missing.first));
     let numbered = split_number(text);
     let visible = |it: &&Declared| it.scope.touches(span.start);
-    let declared = (locals.iter().filter(visible).take(MOST_CANDIDATES))
-        .chain(context.globals.declared().iter().take(MOST_CANDIDATES).filter(visible));
+    let globals = context.globals.declared();
+    let earlier = &globals[..globals.partition_point(|it| it.scope.start < span.start)];
+    let declared = (locals.iter().filter(visible).take(MOST_LOCALS))
+        .chain(earlier.iter().rev().take(MOST_GLOBALS));
     let mut candidates = Vec::new();
     for it in declared {
         let name = context.text(it.name).to_str_lossy();
@@ -202,14 +205,14 @@ fn suggest(context: &ModuleContext, finding: &mut Finding, locals: &[Declared], 
             }
             Some(count) => {
                 let number = numbered.map_or(0, |(_, number)| number);
-                candidates.extend((number < count).then(|| format!("{name}{number}")));
+                candidates.extend((number < count).then(|| format!("{name}{number}").into()));
             }
-            None => candidates.push(name.into_owned()),
+            None => candidates.push(name),
         }
     }
     let specials = tables().special_registers.iter().map(|it| it.name);
     let word = text.to_str_lossy();
-    let own = candidates.iter().map(String::as_str);
+    let own = candidates.iter().map(|it| &**it);
     let meant = closest(&word, own.clone().chain(specials)).or_else(|| only_longer(&word, own));
     // Many uses point to a missing declaration, rather than to a slip.
     match (meant, numbered) {

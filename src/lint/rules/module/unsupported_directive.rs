@@ -230,6 +230,10 @@ impl Gates<'_, '_> {
             rare.pointer.filter(|it| self.context.text(it.0).starts_with(b".ptr"))
         {
             self.word(span, ".ptr", since!(2, 2));
+            let mut words = self.context.text(span).split(|&byte| byte == b'.');
+            if words.any(|word| DataType::named(word.trim_ascii()).is_some()) {
+                self.feature(span, "`.ptr` to a texture, sampler or surface", since!(4, 3));
+            }
         }
     }
 }
