@@ -44,6 +44,7 @@ pub use survey::Doubts;
 pub use thread_set::{BlockShape, ThreadSet, WARP};
 pub use threads::{Certainty, Choice};
 
+pub use undefined::{Taint, Undefined};
 pub use value::{Base, Pointer, Value};
 
 /// The analyses of one function that have been built so far.

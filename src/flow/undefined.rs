@@ -1,5 +1,4 @@
-//! Which versions of registers are undefined on every path, because they come from a register that
-//! nothing has written.
+//! Where the contents of a register that no path has written go.
 
 use super::lists::Lists;
 use super::{Flow, Mention, Origin, Version};
@@ -7,10 +6,21 @@ use crate::ast::{Instruction, OperandKind};
 use crate::isa::{Effects, Op};
 use crate::sema::{Declaration, EntityId};
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Taint {
+    None,
+    /// On every path it is an unwritten register, or a copy of one.
+    Copied,
+    /// On some path it has been worked out from such a value.
+    Computed,
+}
+
+/// Its nodes are the versions, and then the statements.
 pub struct Undefined<'a> {
     flow: Flow<'a>,
-    /// By version.
+    /// Whether some path gives it a value.
     is_defined: Vec<bool>,
+    taints: Vec<Taint>,
     is_traced: Vec<bool>,
 }
 
@@ -18,8 +28,7 @@ impl<'a> Flow<'a> {
     /// A phi is defined if any of its inputs is, and a result if all its ingredients are.
     pub fn undefined(&self) -> Undefined<'a> {
         let ssa = self.ssa();
-        // The nodes are the versions and then the statements. Each waits for some of those that
-        // have an edge to it.
+        // Each node waits for some of those that have an edge to it.
         let versions = ssa.version_count() as u32;
         let mut missing = vec![1u32; versions as usize + self.body.statements.len()];
         let (mut edges, mut ready) = (Vec::new(), vec![Version::UNKNOWN.0]);
@@ -55,8 +64,18 @@ impl<'a> Flow<'a> {
                 *missing = missing.saturating_sub(1);
             }
         }
-        let is_defined = missing[..versions as usize].iter().map(|&it| it == 0).collect();
-        Undefined { flow: *self, is_defined, is_traced: vec![false; missing.len()] }
+        let is_defined: Vec<bool> = missing.iter().map(|&it| it == 0).collect();
+        let mut taints: Vec<_> =
+            is_defined.iter().map(|&it| if it { Taint::None } else { Taint::Copied }).collect();
+        let computing = self.reachable_instructions().filter(|&it| !only_moves(it));
+        ready
+            .extend(computing.map(|it| versions + it.index).filter(|&it| !is_defined[it as usize]));
+        while let Some(node) = ready.pop() {
+            if std::mem::replace(&mut taints[node as usize], Taint::Computed) != Taint::Computed {
+                ready.extend(edges.get(node as usize));
+            }
+        }
+        Undefined { flow: *self, is_defined, taints, is_traced: vec![false; missing.len()] }
     }
 
     fn source(&self, read: Mention) -> Version {
@@ -108,9 +127,23 @@ fn picks_parts(instruction: Instruction) -> bool {
     }
 }
 
+/// Whether it passes a value on as it is, which is harmless even if that is undefined.
+fn only_moves(instruction: Instruction) -> bool {
+    picks_parts(instruction)
+        || matches!(instruction.op(), Some(Op::Mov(_) | Op::Cvt(_) | Op::Selp(_)))
+}
+
 impl<'a> Undefined<'a> {
-    pub fn spoils(&self, read: Mention) -> bool {
-        !self.is_defined[self.flow.source(read).index()]
+    pub fn taint(&self, read: Mention) -> Taint {
+        self.taints[self.flow.source(read).index()]
+    }
+
+    pub fn taint_of_results(&self, instruction: Instruction) -> Taint {
+        self.taints[self.node(instruction)]
+    }
+
+    fn node(&self, instruction: Instruction) -> usize {
+        self.flow.ssa().version_count() + instruction.index as usize
     }
 
     /// The reads of unwritten registers that `read` comes from, but none that was given before.
@@ -118,23 +151,28 @@ impl<'a> Undefined<'a> {
         let flow = self.flow;
         let (mut causes, mut pending) = (Vec::new(), vec![(flow.source(read), read)]);
         while let Some((version, read)) = pending.pop() {
-            if version == Version::INITIAL {
-                causes.push(read);
-            } else if !self.is_defined[version.index()] {
-                match flow.origin(version) {
-                    Origin::Phi(_, inputs) if self.is_new(version.index()) => {
-                        pending.extend(inputs.iter().map(|&it| (it, read)));
-                    }
-                    Origin::Write(Mention { instruction, .. })
-                        if self.is_new(self.is_defined.len() + instruction.index as usize) =>
-                    {
-                        let ingredients = flow.ingredients(instruction);
-                        pending.extend(ingredients.map(|it| (flow.source(it), it)));
-                    }
-                    _ => {}
+            let mut inputs = Vec::new();
+            match flow.origin(version) {
+                Origin::Initial => causes.push(read),
+                Origin::Phi(_, versions) if self.is_new(version.index()) => {
+                    inputs.extend(versions.iter().map(|&it| (it, read)));
                 }
+                Origin::Write(write) if self.is_new(version.index()) => {
+                    inputs.extend(keeps_some(write).then(|| (flow.source(write), read)));
+                    if self.is_new(self.node(write.instruction)) {
+                        inputs.extend(
+                            flow.ingredients(write.instruction).map(|it| (flow.source(it), it)),
+                        );
+                    }
+                }
+                _ => {}
             }
+            // Where some path gives a value, an unwritten input is no fault.
+            let least =
+                if self.is_defined[version.index()] { Taint::Computed } else { Taint::Copied };
+            pending.extend(inputs.into_iter().filter(|it| self.taints[it.0.index()] >= least));
         }
+        causes.sort_by_key(|it| it.operand.index);
         causes
     }
 

@@ -1,5 +1,5 @@
 use crate::ast::{Instruction, Operand, OperandKind};
-use crate::flow::{Doubts, Flow, Mention};
+use crate::flow::{Doubts, Flow, Mention, Taint, Undefined};
 use crate::isa::{Effects, Op, StateSpace};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
@@ -20,8 +20,6 @@ Nor is a register that at least one path writes.",
     checks: &[Check::Function(check)],
 };
 
-const LONGEST_TRAIL: usize = 16;
-
 fn check(context: &FunctionContext, report: &mut Report) {
     let Some(flow) = context.flow_if(Doubts::UNWRITTEN) else { return };
     let mut undefined = flow.undefined();
@@ -30,10 +28,10 @@ fn check(context: &FunctionContext, report: &mut Report) {
         // One slip may leave a whole fragment unwritten.
         let mut is_first = true;
         for read in flow.mentions_in(instruction).filter(Mention::reads) {
-            if !undefined.spoils(read) {
+            if undefined.taint(read) == Taint::None {
                 continue;
             }
-            let Some(outcome) = outcome(&flow, read) else { continue };
+            let Some(outcome) = outcome(&flow, &undefined, read) else { continue };
             for cause in undefined.causes(read) {
                 let is_new = !std::mem::replace(&mut is_reported[cause.entity.index()], true);
                 if is_new && std::mem::take(&mut is_first) {
@@ -45,7 +43,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
 }
 
 /// What the value does there, if that matters.
-fn outcome<'a>(flow: &Flow<'a>, read: Mention<'a>) -> Option<&'static str> {
+fn outcome<'a>(flow: &Flow<'a>, undefined: &Undefined, read: Mention<'a>) -> Option<&'static str> {
     const ACTING: Effects = Effects::STORE
         .union(Effects::ATOMIC)
         .union(Effects::ASYNC)
@@ -61,39 +59,37 @@ fn outcome<'a>(flow: &Flow<'a>, read: Mention<'a>) -> Option<&'static str> {
         let matters = effects.intersects(ACTING | Effects::LOAD | Effects::CALL);
         return matters.then_some("it decides whether this runs");
     };
+    let is_copy = undefined.taint(read) == Taint::Copied;
+    let is_used = |it: Operand| {
+        it.index == read.operand.index
+            || it.parts().next().is_some_and(|it| it.index == read.operand.index)
+    };
     match whole.kind() {
-        // Some coordinates of a texture only fill up their vector.
+        // The later coordinates of a texture may only fill up their vector.
         OperandKind::Address | OperandKind::Index => whole
             .parts()
-            .any(|it| it.index == read.operand.index)
+            .any(|it| is_used(it) || !is_copy)
             .then_some("it is used as an address here"),
-        _ if !read.writes() && computes_result(flow, instruction) => {
+        _ if writes_result(flow, instruction)
+            && undefined.taint_of_results(instruction) == Taint::Computed =>
+        {
             Some("it reaches the result here")
         }
         _ if read.writes() || !effects.intersects(ACTING) => None,
-        _ if is_padding(instruction, whole, read.operand) => None,
-        _ if is_passed_on(flow, instruction) && is_copy(flow, read.operand) => None,
+        _ if is_copy
+            && (is_padding(instruction, whole, read.operand)
+                || is_passed_on(flow, instruction)) =>
+        {
+            None
+        }
         _ if effects.intersects(Effects::STORE | Effects::ATOMIC) => Some("it reaches memory here"),
         _ => Some("it is used here"),
     }
 }
 
-fn computes_result(flow: &Flow, instruction: Instruction) -> bool {
+fn writes_result(flow: &Flow, instruction: Instruction) -> bool {
     let target = instruction.operands().next().and_then(|it| flow.names.declaration(it));
-    matches!(target, Some(Declaration::Result(_))) && !only_moves(instruction)
-}
-
-fn only_moves(instruction: Instruction) -> bool {
-    matches!(
-        instruction.op(),
-        Some(Op::Mov(_) | Op::Cvt(_) | Op::Call(_) | Op::Selp(_) | Op::Prmt(_))
-    )
-}
-
-/// Whether nothing has been worked out from the unwritten register on the way to `name`.
-fn is_copy<'a>(flow: &Flow<'a>, name: Operand<'a>) -> bool {
-    let trail = std::iter::successors(flow.writer(name), |it| flow.writer(it.operands().nth(1)?));
-    trail.take(LONGEST_TRAIL).all(only_moves)
+    matches!(target, Some(Declaration::Result(_)))
 }
 
 /// Whether it is the fourth element of a stored vector of three.
