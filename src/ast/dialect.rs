@@ -40,7 +40,9 @@ impl Dialect {
                 last_candidate = Some(at);
             }
         }
-        let preprocessed = last_candidate.and_then(|last| {
+        // Text for the preprocessor is kept unchecked, and that must not take in damaged bytes.
+        let is_text = nul.is_none() && first.is_none_or(|it| it.is_ascii());
+        let preprocessed = last_candidate.filter(|_| is_text).and_then(|last| {
             let mut tokens =
                 Lexer::new(source, code).take_while(|(_, span)| span.start as usize <= last);
             tokens.find(|&(kind, span)| {

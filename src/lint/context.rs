@@ -9,7 +9,7 @@ use crate::ast::{Body, Function, FunctionKind, ItemKind, Module};
 use crate::flow::{Analyses, Doubts, Flow};
 use crate::lexer::words;
 use crate::sema::operands::Typing;
-use crate::sema::{Globals, Header, Names};
+use crate::sema::{Declaration, Declared, Globals, Header, Names};
 use crate::source::Span;
 use crate::wording;
 
@@ -78,17 +78,32 @@ impl<'m> FunctionContext<'m> {
         self.local_flow().filter(|_| !self.is_partial())
     }
 
-    /// As [`Self::flow`], but also for a fragment, such as an `asm` template. It is for findings
-    /// that hold whatever code comes before and after.
+    /// As [`Self::flow`], but also for an `asm` template that keeps its names to itself. It is for
+    /// findings that hold whatever code comes before and after.
     pub fn local_flow(&self) -> Option<Flow<'_>> {
         let Self { outer, function, body, names, typing, analyses } = self;
-        let analyses = analyses.as_ref()?;
+        let analyses = analyses.as_ref().filter(|_| self.owns_its_names())?;
         Some(Flow { module: outer.module, function, body, names, typing, analyses })
     }
 
     /// The flow, unless a quick survey has cleared the function of all these kinds of fault.
     pub fn flow_if(&self, doubts: Doubts) -> Option<Flow<'_>> {
-        self.flow().filter(|flow| flow.doubts().intersects(doubts))
+        self.flow().and_then(|_| self.local_flow_if(doubts))
+    }
+
+    /// As [`Self::flow_if`], with the reach of [`Self::local_flow`].
+    pub fn local_flow_if(&self, doubts: Doubts) -> Option<Flow<'_>> {
+        self.local_flow().filter(|flow| flow.doubts().intersects(doubts))
+    }
+
+    /// Whether every use of the names that it declares is in sight.
+    pub fn owns_its_names(&self) -> bool {
+        let is_own =
+            |it: &Declared| it.is_in_block() || matches!(it.declaration, Declaration::Parameter(_));
+        !self.is_partial()
+            || (self.module.template
+                && !self.body.damaged
+                && self.names.declared.iter().all(is_own))
     }
 
     fn is_valid(&self) -> bool {

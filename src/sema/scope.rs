@@ -22,6 +22,11 @@ pub struct Declared<'m> {
 }
 
 impl Declared<'_> {
+    /// Whether it is in an inner block, rather than directly in a body.
+    pub fn is_in_block(&self) -> bool {
+        self.block > 0
+    }
+
     pub fn declares(&self, name: &[u8]) -> bool {
         let in_range =
             |count| split_number(name).is_some_and(|it| it.0 == self.text && it.1 < count);

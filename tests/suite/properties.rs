@@ -29,6 +29,8 @@ const STATEMENTS: &[&str] = &[
     ".shared .align 8 .u32 table [ 2 ] [ 2 ] = { { 1 , 2 } , { 3 , 4 } } ;",
     "mma .sync .aligned .m16n8k8 .row .col .f16 .f16 .f16 .f16 { %first0 , %first1 } , { %second0 , %second1 } , { %b } , { %c0 , %c1 } ;",
     ".loc 1 2 3 , function_name name + 1 , inlined_at 1 2 3",
+    "ld .v2 .u32 { min , max } , [ add ] ;",
+    "nanosleep .u32 rem ;",
     "LABEL :",
 ];
 
@@ -169,4 +171,12 @@ fn most_variants_are_valid() {
     };
     let valid = variants.filter(is_valid).count();
     assert!(valid > 100, "{valid} of 200");
+}
+
+#[test]
+fn what_fuzzing_found_stays_fixed() {
+    for source in ["\n\u{feff}\n#if", "mov.2 mma.sync.aligned.m16n8k8;\n#else\n", "ret exit;"] {
+        (0..=u8::MAX)
+            .for_each(|seed| invariants::formatting_settles(source.as_bytes(), &style(seed)));
+    }
 }

@@ -33,6 +33,10 @@ pub const STATEMENT_DIRECTIVES: &[&str] = &[
 /// These start a statement too, but may also be an instruction's modifiers.
 pub const SPACE_DIRECTIVES: &[&str] = &[".param", ".global", ".shared", ".local", ".const"];
 
+pub fn is_statement_directive(text: &[u8]) -> bool {
+    super::statement_directives().any(|directive| directive.as_bytes() == text)
+}
+
 /// Characters that word processors and web pages put in place of ASCII, with what was meant.
 fn look_alike(character: char) -> Option<(&'static str, &'static str)> {
     Some(match character {
@@ -270,10 +274,7 @@ impl Parser<'_, '_> {
         let is_start = |kind: TokenKind, text: &[u8]| match kind {
             TokenKind::At | TokenKind::DwarfLine => true,
             TokenKind::Dotted | TokenKind::Name => is_opcode(text),
-            TokenKind::Directive => STATEMENT_DIRECTIVES
-                .iter()
-                .chain(SPACE_DIRECTIVES)
-                .any(|directive| directive.as_bytes() == text),
+            TokenKind::Directive => is_statement_directive(text),
             _ => false,
         };
         let (after, after_span) = self.peek();

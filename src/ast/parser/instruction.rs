@@ -1,5 +1,6 @@
 //! Instructions and their operands.
 
+use super::errors::is_statement_directive;
 use super::{Parsed, Parser};
 use crate::ast::body::StatementKind;
 use crate::ast::line::{Line, LineKind, Role};
@@ -40,7 +41,7 @@ impl Parser<'_, '_> {
         } else {
             self.mnemonics.index_in(&mut self.body.mnemonics, self.module.text(word))
         };
-        let has_operands = !self.at(TokenKind::Semicolon) && !self.lacks_operands(word);
+        let has_operands = !self.at(TokenKind::Semicolon) && !self.lacks_operands(mnemonic);
         if has_operands {
             let is_call = self.module.text(word).starts_with(b"call");
             self.role(Role::FirstOperand)
@@ -65,17 +66,13 @@ impl Parser<'_, '_> {
 
     /// Whether an instruction has neither operands nor its `;`.
     #[inline]
-    fn lacks_operands(&self, mnemonic: Span) -> bool {
+    fn lacks_operands(&self, mnemonic: u32) -> bool {
         match self.token.kind {
             TokenKind::End | TokenKind::CloseBrace | TokenKind::At | TokenKind::Directive => true,
             TokenKind::Name | TokenKind::Dotted | TokenKind::OpenBrace
-                if self.text()[0] != b'%' && self.on_new_line() =>
+                if self.text()[0] != b'%' =>
             {
-                // A branch or a call may well name something that is spelt like an instruction.
-                !matches!(
-                    self.module.text(mnemonic),
-                    [b'b', b'r', b'a', ..] | [b'c', b'a', b'l', b'l', ..]
-                ) && self.starts_statement()
+                self.follows_bare_instruction(mnemonic)
             }
             _ => false,
         }
@@ -95,6 +92,23 @@ impl Parser<'_, '_> {
             );
         }
         is_label
+    }
+
+    /// An operand may be spelt like an instruction. Line breaks must not decide whether such text
+    /// parses, since formatting moves them, so it is the mnemonic that does.
+    #[inline(never)]
+    fn follows_bare_instruction(&self, mnemonic: u32) -> bool {
+        let decoded = self.body.mnemonics[mnemonic as usize].decoded.as_ref();
+        if decoded.is_some_and(|it| it.signatures.iter().all(|it| it.operands.is_empty()))
+            && (self.at(TokenKind::OpenBrace) || is_opcode(self.text()))
+        {
+            return true;
+        }
+        // No operand has one of these as its second token, so either way there is an error.
+        self.on_new_line()
+            && !self.at(TokenKind::OpenBrace)
+            && matches!(self.peek().0, TokenKind::Name | TokenKind::Colon | TokenKind::OpenBrace)
+            && self.starts_statement()
     }
 
     fn guard(&mut self) -> Parsed {
@@ -293,7 +307,7 @@ impl Parser<'_, '_> {
         let word = self.body.nodes[node].span;
         let selector = match self.module.text(word).iter().position(|&byte| byte == b'.') {
             Some(dot) => Span::new(word.start + dot as u32, word.end),
-            None if self.on_new_line() && self.starts_statement() => return Ok(()),
+            None if is_statement_directive(self.text()) => return Ok(()),
             None => self.attached().bump(),
         };
         self.body.nodes[node].span.end = word.end.min(selector.start);

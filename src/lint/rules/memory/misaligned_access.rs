@@ -32,7 +32,7 @@ enum Cause {
 }
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow_if(Doubts::ALIGNMENT) else { return };
+    let Some(flow) = context.local_flow_if(Doubts::ALIGNMENT) else { return };
     let mut reported = FxHashSet::default();
     for access in flow.accesses().filter(|it| it.demand.alignment > 1) {
         let address = flow.value(access.address);

@@ -24,7 +24,7 @@ when `.reqntid` shows a thread whose index is too large. \
 /// Reports either the overruns that are sure, or the others.
 pub(super) fn check(context: &FunctionContext, sure: bool, report: &mut Report) {
     let doubts = if sure { Doubts::BOUNDS } else { Doubts::BOUNDS | Doubts::CONDITIONAL_BOUNDS };
-    let Some(flow) = context.flow_if(doubts) else { return };
+    let Some(flow) = context.local_flow_if(doubts) else { return };
     for access in flow.accesses().filter(|it| it.demand.size > 0) {
         let address = flow.value(access.address);
         let Base::Variable(id) = address.base else { continue };

@@ -26,7 +26,7 @@ Global addresses are the same in both forms, so they need no conversion.",
 const LONGEST_TRAIL: usize = 16;
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow_if(Doubts::SPACE) else { return };
+    let Some(flow) = context.local_flow_if(Doubts::SPACE) else { return };
     // Code that asks where an address points has arms for the spaces that it is not in.
     let tests_spaces = context.body.has(|it| matches!(it.op, Op::Isspacep(_)));
     let mut reported = FxHashSet::default();

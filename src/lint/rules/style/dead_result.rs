@@ -36,14 +36,14 @@ fn only_writes_registers(decoded: &Decoded) -> bool {
 fn is_seen_outside(context: &FunctionContext, register: &Entity) -> bool {
     let is_private = match register.declaration {
         Declaration::Variable(it) => context.body.span.touches(it.name.start),
-        Declaration::Parameter(_) => true,
+        Declaration::Parameter(_) => !context.module.template,
         _ => false,
     };
     !is_private || context.is_in_debug_info(context.text(register.first_use))
 }
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow() else { return };
+    let Some(flow) = context.local_flow() else { return };
     let liveness = flow.liveness();
     let pure = context.body.select(|it| it.decoded.as_ref().filter(|it| only_writes_registers(it)));
     for (instruction, _) in pure {

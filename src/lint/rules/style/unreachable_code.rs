@@ -17,7 +17,7 @@ after whatever does not return.",
 };
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow() else { return };
+    let Some(flow) = context.local_flow() else { return };
     let cfg = flow.cfg();
     let is_unreachable = |it: &Instruction| !cfg.is_reachable(cfg.block_of(*it));
     let only_leaves = |it: &Instruction| it.effects().intersects(Effects::RETURN | Effects::EXIT);

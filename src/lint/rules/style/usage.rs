@@ -12,7 +12,7 @@ use crate::source::Span;
 /// when a name does not resolve, since it may be meant for any of them.
 pub fn unused_in<'a>(context: &'a FunctionContext) -> Option<impl Fn(Span) -> bool + 'a> {
     let names = &context.names;
-    if context.is_partial() || !names.undeclared.is_empty() || !names.duplicates.is_empty() {
+    if !context.owns_its_names() || !names.undeclared.is_empty() || !names.duplicates.is_empty() {
         return None;
     }
     let mut used: Vec<Span> = names.entities.iter().filter_map(|it| it.declared_at).collect();

@@ -21,7 +21,7 @@ Nor is a register that at least one path writes.",
 };
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow_if(Doubts::UNWRITTEN) else { return };
+    let Some(flow) = context.local_flow_if(Doubts::UNWRITTEN) else { return };
     let mut undefined = flow.undefined();
     let mut is_reported = vec![false; context.names.entities.len()];
     for instruction in flow.reachable_instructions() {
@@ -89,7 +89,11 @@ fn outcome<'a>(flow: &Flow<'a>, undefined: &Undefined, read: Mention<'a>) -> Opt
 
 fn writes_result(flow: &Flow, instruction: Instruction) -> bool {
     let target = instruction.operands().next().and_then(|it| flow.names.declaration(it));
-    matches!(target, Some(Declaration::Result(_)))
+    match target {
+        // An operand of an `asm` statement.
+        Some(Declaration::Parameter(_)) => flow.module.template,
+        _ => matches!(target, Some(Declaration::Result(_))),
+    }
 }
 
 /// Whether it is the fourth element of a stored vector of three.
