@@ -119,7 +119,7 @@ impl<'m> Resolver<'m, '_> {
                         }
                     }
                 }
-                StatementKind::Open => self.scopes.open(statement.span.start),
+                StatementKind::Open => self.scopes.open(statement.span.end),
                 StatementKind::Close => self.scopes.close(statement.span.end),
                 StatementKind::Item(index) => self.item(index),
                 StatementKind::Label => {

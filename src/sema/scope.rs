@@ -15,7 +15,7 @@ pub struct Declared<'m> {
     pub declaration: Declaration<'m>,
     /// The text in which it can be named.
     pub scope: Span,
-    /// The offset at which its block opens, or 0 for the outermost.
+    /// The offset after its block's `{`, or 0 for the outermost.
     block: u32,
     /// The declaration of the same name or stem that it hides.
     hidden: Option<u32>,
@@ -127,7 +127,7 @@ pub fn split_number(name: &[u8]) -> Option<(&[u8], u64)> {
 }
 
 impl<'m> Scopes<'m> {
-    /// The offset at which the current block opens, or 0 for the outermost.
+    /// The offset after the current block's `{`, or 0 for the outermost.
     pub fn block(&self) -> u32 {
         self.blocks.last().copied().unwrap_or(0)
     }
