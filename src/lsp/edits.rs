@@ -36,8 +36,10 @@ impl<'a> Differences<'a> {
         }
         // No position lies within a character, or within `\r\n`.
         let can_cut = |text: &[u8], at: usize| {
-            !matches!(text.get(at), Some(0x80..0xC0))
-                && !(text[..at].ends_with(b"\r") && text[at..].starts_with(b"\n"))
+            !matches!(
+                (text[..at].last(), text.get(at)),
+                (_, Some(0x80..0xC0)) | (Some(b'\r'), Some(b'\n'))
+            )
         };
         let can_cut = |old_at, new_at| can_cut(self.old, old_at) && can_cut(self.new, new_at);
         let head = before.iter().zip(after).take_while(|(a, b)| a == b).count();

@@ -2,7 +2,7 @@
 
 use crate::isa::gate::{Demand, Platform, describe_lowest};
 use crate::isa::schema::{Fact, OpDef};
-use crate::isa::{Decoded, Mnemonic, Remark, Split, Target, Version};
+use crate::isa::{Decoded, Mnemonic, Remark, Split, Suffix, Target, Version};
 use crate::lsp::markup::Markup;
 use crate::lsp::occurrences::Index;
 use crate::lsp::places::{Place, Places};
@@ -89,7 +89,11 @@ pub fn describe_needs(demands: &[Demand], markup: &mut Markup) {
 fn word(first_versions: &[(Version, Target)]) -> Option<String> {
     let (lowest, _) = *first_versions.iter().min()?;
     let targets = |version: Version| {
-        let passing = first_versions.iter().filter(|it| it.0 <= version);
+        // "sm_32 or later" holds even of a version that is older than sm_32.
+        let is_limited_by_age = |&(first, target): &(Version, Target)| {
+            target.1 == Suffix::Portable && target.since() == Some(first)
+        };
+        let passing = first_versions.iter().filter(|it| it.0 <= version || is_limited_by_age(it));
         let passing: Vec<Target> = passing.map(|it| it.1).collect();
         match Target::all().next().is_some_and(|(oldest, _)| passing.contains(&oldest)) {
             true => "any target".to_owned(),

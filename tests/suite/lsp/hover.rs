@@ -47,6 +47,7 @@ fn an_instruction_shows_its_forms_and_needs() {
         &kernel("tcgen05.wait::l‸d.sync.aligned;"),
         &["`.version 8.6` or later, and `.target sm_100a`", "later versions, `.target sm_100f`"],
     );
+    check(&kernel("‸ld.global.nc.f32 a, [b];"), &["3.1` or later, and `.target sm_32` or later."]);
     check(&kernel("sh‸fl.up.b32 a, b, 1, 0;"), &["was removed in PTX ISA 6.4"]);
     check(&kernel("wgmma.fe‸nce\nret;"), &["wgmma.fence.sync", "sm_90a"]);
 }
