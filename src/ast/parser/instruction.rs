@@ -98,10 +98,16 @@ impl Parser<'_, '_> {
     /// parses, since formatting moves them, so it is the mnemonic that does.
     #[inline(never)]
     fn follows_bare_instruction(&self, mnemonic: u32) -> bool {
-        let decoded = self.body.mnemonics[mnemonic as usize].decoded.as_ref();
-        if decoded.is_some_and(|it| it.signatures.iter().all(|it| it.operands.is_empty()))
-            && (self.at(TokenKind::OpenBrace) || is_opcode(self.text()))
-        {
+        let mnemonic = &self.body.mnemonics[mnemonic as usize];
+        let is_bare = match &mnemonic.decoded {
+            Some(decoded) => decoded.signatures.iter().all(|it| it.operands.is_empty()),
+            // It may be a label without its `:`.
+            None => !mnemonic.text.contains('.') && !is_opcode(mnemonic.text.as_bytes()),
+        };
+        if is_bare && self.at(TokenKind::OpenBrace) {
+            return mnemonic.decoded.is_some() || self.starts_statement();
+        }
+        if is_bare && is_opcode(self.text()) && self.peek().0 != TokenKind::Comma {
             return true;
         }
         // No operand has one of these as its second token, so either way there is an error.
