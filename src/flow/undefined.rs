@@ -138,6 +138,10 @@ impl<'a> Undefined<'a> {
         self.taints[self.flow.source(read).index()]
     }
 
+    pub fn is_on_every_path(&self, read: Mention) -> bool {
+        !self.is_defined[self.flow.source(read).index()]
+    }
+
     pub fn taint_of_results(&self, instruction: Instruction) -> Taint {
         self.taints[self.node(instruction)]
     }

@@ -62,7 +62,7 @@ impl Memory {
             Root::NONE
         });
         self.variables.push(Limits { size, alignment: narrow(declaration.known_alignment()) });
-        Some(Sketch { root: root.with_pointer(pointer), ..Sketch::number(0) })
+        Some(Sketch::address(root.with_pointer(pointer)))
     }
 
     #[inline]

@@ -12,18 +12,24 @@ pub struct Sketch {
     pub offset: i32,
 
     pub spread: Spread,
-    /// The index goes up by 2 to this power from lane to lane, unless it is `EXACT` or `VAGUE`.
+    /// The index goes up by 2 to this power from lane to lane, if it is below `VAGUE`.
     pub stride: u8,
 }
 
 impl Sketch {
+    /// There is no index, and no root either.
+    const CONSTANT: u8 = u8::MAX;
     /// There is no index.
-    const EXACT: u8 = u8::MAX;
+    const EXACT: u8 = u8::MAX - 1;
     const VAGUE: u8 = 31;
 
     #[inline]
     pub const fn number(offset: i32) -> Self {
-        Self { offset, stride: Self::EXACT, ..Self::vague(Spread::UNIFORM) }
+        Self { offset, stride: Self::CONSTANT, ..Self::vague(Spread::UNIFORM) }
+    }
+
+    pub fn address(root: Root) -> Self {
+        Self { root, stride: Self::EXACT, ..Self::number(0) }
     }
 
     #[inline]
@@ -45,7 +51,7 @@ impl Sketch {
 
     #[inline]
     pub fn is_exact(self) -> bool {
-        self.stride == Self::EXACT
+        self.stride >= Self::EXACT
     }
 
     /// What the index is known to add from one lane to the next.
@@ -56,10 +62,10 @@ impl Sketch {
 
     #[inline]
     pub fn constant(self) -> Option<i64> {
-        (self.is_exact() && self.root == Root::NONE).then_some(self.offset.into())
+        (self.stride == Self::CONSTANT).then_some(self.offset.into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn plus(self, other: Self) -> Self {
         Self {
             root: self.root.max(other.root),
@@ -70,10 +76,10 @@ impl Sketch {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn times(self, factor: i32) -> Self {
         let stride = match self.constant() {
-            Some(_) => Self::EXACT,
+            Some(_) => Self::CONSTANT,
             None => self.stride.saturating_add(factor.trailing_zeros() as u8).min(Self::VAGUE),
         };
         Self { offset: self.offset.wrapping_mul(factor), stride, ..Self::vague(self.spread) }

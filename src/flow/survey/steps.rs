@@ -127,7 +127,8 @@ impl<'a> Survey<'a> {
         let mut address = self.registers.operand(&mut node);
         self.read_from(node, step);
         if let Some(conversion) = conversion {
-            address.root = self.memory.convert(address.root, conversion);
+            let root = self.memory.convert(address.root, conversion);
+            address = Sketch { root, ..address.plus(Sketch::address(root)) };
         }
         self.write(step, step.first, address);
     }

@@ -14,21 +14,26 @@ drop the code that depends on it. The usual causes are a slip in the name, an ac
 never set to zero, and a write in the other arm of a branch.
 
 Compilers copy, pack and pass on unwritten registers harmlessly, so those uses are not reported. \
-Nor is a register that at least one path writes.",
+Nor is a register that at least one path writes, or a result that is proper on some path, which \
+`unwritten-on-one-path` reports.",
     bad: ".shared .u32 n;\nld.shared.u32 %r1, [n];\nadd.u32 %r3, %r2, 1;\nst.shared.u32 [n], %r3;\n",
     good: ".shared .u32 n;\nld.shared.u32 %r1, [n];\nadd.u32 %r3, %r1, 1;\nst.shared.u32 [n], %r3;\n",
-    checks: &[Check::Function(check)],
+    checks: &[Check::Function(|context, report| check(context, true, report))],
 };
 
-fn check(context: &FunctionContext, report: &mut Report) {
+/// Reports either the faults that spoil a result on every path, or the others.
+pub(super) fn check(context: &FunctionContext, sure: bool, report: &mut Report) {
     let Some(flow) = context.local_flow_if(Doubts::UNWRITTEN) else { return };
     let mut undefined = flow.undefined();
     let mut is_reported = vec![false; context.names.entities.len()];
-    for instruction in flow.reachable_instructions() {
+    let passes: &[bool] = if sure { &[true] } else { &[true, false] };
+    for (instruction, is_sure) in
+        passes.iter().flat_map(|&pass| flow.reachable_instructions().map(move |it| (it, pass)))
+    {
         // One slip may leave a whole fragment unwritten.
-        let mut is_first = true;
+        let mut is_first = is_sure == sure;
         for read in flow.mentions_in(instruction).filter(Mention::reads) {
-            if undefined.taint(read) == Taint::None {
+            if undefined.taint(read) == Taint::None || undefined.is_on_every_path(read) != is_sure {
                 continue;
             }
             let Some(outcome) = outcome(&flow, &undefined, read) else { continue };
