@@ -2,9 +2,11 @@
 
 use std::cell::RefCell;
 
+use rustc_hash::FxHashMap;
+
 use super::thread_set::{BlockShape, ThreadSet, WARP};
 use super::uniformity::{Uniformity, Variation};
-use super::{Access, Base, BlockId, Cfg, Flow, Spread};
+use super::{Access, Base, BlockId, Cfg, Flow, Spread, Version};
 use crate::ast::{FunctionKind, Instruction, Operand};
 use crate::isa::{Effects, Op};
 
@@ -57,6 +59,8 @@ impl Choice {
 pub(super) struct Threads {
     shape: BlockShape,
     uniformity: RefCell<Uniformity>,
+    /// By the version of the predicate, and whether it is inverted.
+    choices: RefCell<FxHashMap<(Version, bool), Choice>>,
     /// By block.
     arrivals: Vec<Arrivals>,
     is_idle: Vec<bool>,
@@ -67,7 +71,13 @@ impl Threads {
         let (cfg, shape) = (flow.cfg(), BlockShape::of(flow.function));
         let uniformity = RefCell::new(Uniformity::new(shape));
         let arrivals = vec![Arrivals::default(); cfg.block_count()];
-        let mut this = Self { shape, uniformity, arrivals, is_idle: idle_blocks(flow) };
+        let mut this = Self {
+            shape,
+            uniformity,
+            choices: RefCell::default(),
+            arrivals,
+            is_idle: idle_blocks(flow),
+        };
         this.arrivals[Cfg::ENTRY.index()].threads = ThreadSet::of(0..shape.count);
         for &block in cfg.order() {
             let above = flow.dominators().parent(block);
@@ -101,6 +111,14 @@ impl Threads {
     }
 
     fn choice<'a>(&self, flow: &Flow<'a>, predicate: Operand<'a>) -> Choice {
+        let key = (flow.ssa().seen_by(predicate), predicate.is_inverted());
+        if key.0 == Version::UNKNOWN {
+            return self.new_choice(flow, predicate);
+        }
+        *self.choices.borrow_mut().entry(key).or_insert_with(|| self.new_choice(flow, predicate))
+    }
+
+    fn new_choice<'a>(&self, flow: &Flow<'a>, predicate: Operand<'a>) -> Choice {
         let it = self.uniformity.borrow_mut().of(flow, predicate, Base::None);
         if !it.is_known() {
             return Choice::Unknown(it.spread);

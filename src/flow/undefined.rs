@@ -155,29 +155,33 @@ impl<'a> Undefined<'a> {
         let flow = self.flow;
         let (mut causes, mut pending) = (Vec::new(), vec![(flow.source(read), read)]);
         while let Some((version, read)) = pending.pop() {
-            let mut inputs = Vec::new();
             match flow.origin(version) {
                 Origin::Initial => causes.push(read),
-                Origin::Phi(_, versions) if self.is_new(version.index()) => {
-                    inputs.extend(versions.iter().map(|&it| (it, read)));
+                Origin::Phi(_, inputs) if self.is_new(version.index()) => {
+                    let inputs = inputs.iter().map(|&it| (it, read));
+                    pending.extend(inputs.filter(|it| self.spoils(it.0, version.index())));
                 }
                 Origin::Write(write) if self.is_new(version.index()) => {
-                    inputs.extend(keeps_some(write).then(|| (flow.source(write), read)));
-                    if self.is_new(self.node(write.instruction)) {
-                        inputs.extend(
-                            flow.ingredients(write.instruction).map(|it| (flow.source(it), it)),
-                        );
+                    let kept = keeps_some(write).then(|| (flow.source(write), read));
+                    pending.extend(kept.filter(|it| self.spoils(it.0, version.index())));
+                    let node = self.node(write.instruction);
+                    if self.taints[node] >= self.taints[version.index()] && self.is_new(node) {
+                        let inputs =
+                            flow.ingredients(write.instruction).map(|it| (flow.source(it), it));
+                        pending.extend(inputs.filter(|it| self.spoils(it.0, node)));
                     }
                 }
                 _ => {}
             }
-            // Where some path gives a value, an unwritten input is no fault.
-            let least =
-                if self.is_defined[version.index()] { Taint::Computed } else { Taint::Copied };
-            pending.extend(inputs.into_iter().filter(|it| self.taints[it.0.index()] >= least));
         }
         causes.sort_by_key(|it| it.operand.index);
         causes
+    }
+
+    /// Where some path gives a node a value, an unwritten input is no fault.
+    fn spoils(&self, input: Version, node: usize) -> bool {
+        self.taints[input.index()]
+            >= if self.is_defined[node] { Taint::Computed } else { Taint::Copied }
     }
 
     fn is_new(&mut self, node: usize) -> bool {

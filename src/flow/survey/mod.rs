@@ -15,11 +15,11 @@ mod sketch;
 mod steps;
 mod walk;
 
-use super::arithmetic::{Arithmetic, Operator};
+use super::arithmetic::Operator;
 use super::{BlockShape, Flow};
 use crate::ast::StatementKind;
 use memory::Memory;
-use plan::Plan;
+use plan::{Plan, Shortcut};
 use registers::Registers;
 use sketch::Sketch;
 use steps::Step;
@@ -112,33 +112,32 @@ impl Survey<'_> {
         statements.len()
     }
 
-    /// Most instructions are arithmetic on plain names and numbers. Here the common operators each
-    /// get code of their own.
+    /// Most instructions are arithmetic on plain names and numbers, with no guard.
     #[inline(always)]
     fn take_simple(&mut self, plan: &Plan, first: usize, end: usize, place: u32) -> Option<()> {
+        let Plan::Arithmetic(shortcut, arithmetic) = plan else { return None };
         let (registers, zero) = (&mut self.registers, Sketch::number(0));
-        let (entity, result) = match (plan, registers.bindings.get(first..end)?) {
-            (&Plan::Arithmetic(it), &[entity, a, b]) if it.operator != Operator::Copy => {
+        let (entity, result) = match *registers.bindings.get(first..end)? {
+            [entity, a, b] => {
                 let inputs =
                     [registers.simple(a, first + 1)?, registers.simple(b, first + 2)?, zero];
-                macro_rules! specialized {
-                    ($($operator:ident)*) => {
-                        match it.operator {
-                            $(Operator::$operator => Sketch::after(Arithmetic { operator: Operator::$operator, ..it }, inputs),)*
-                            _ => Sketch::after(it, inputs),
-                        }
-                    };
-                }
-                (entity, specialized!(Add And ShiftLeft ShiftRight Or Xor))
+                let result = match shortcut {
+                    Shortcut::Add => Sketch::after(Operator::Add, arithmetic, inputs),
+                    Shortcut::And => Sketch::after(Operator::And, arithmetic, inputs),
+                    Shortcut::ShiftLeft => Sketch::after(Operator::ShiftLeft, arithmetic, inputs),
+                    Shortcut::ShiftRight => Sketch::after(Operator::ShiftRight, arithmetic, inputs),
+                    Shortcut::Compare(cmp) => {
+                        Sketch::after(Operator::Compare(*cmp), arithmetic, inputs)
+                    }
+                    Shortcut::Binary => Sketch::after(arithmetic.operator, arithmetic, inputs),
+                    Shortcut::Copy | Shortcut::Not => return None,
+                };
+                (entity, result)
             }
-            (
-                Plan::Copy | Plan::Arithmetic(Arithmetic { operator: Operator::Copy, .. }),
-                &[entity, a],
-            ) => (entity, registers.simple(a, first + 1)?),
-            (&Plan::Arithmetic(it), &[entity, a]) if it.operator == Operator::Not => {
-                let inputs = [registers.simple(a, first + 1)?, zero, zero];
-                (entity, Sketch::after(Arithmetic { operator: Operator::Not, ..it }, inputs))
-            }
+            [entity, a] => match (shortcut, registers.simple(a, first + 1)?) {
+                (Shortcut::Copy, a) => (entity, a),
+                (_, a) => (entity, Sketch::after(Operator::Not, arithmetic, [a, zero, zero])),
+            },
             _ => return None,
         };
         registers.write(entity, result, place, None, &mut self.walk);

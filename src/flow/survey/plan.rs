@@ -2,9 +2,10 @@
 
 use super::memory::Need;
 use crate::flow::access::Demand;
-use crate::flow::arithmetic::Arithmetic;
+use crate::flow::arithmetic::{Arithmetic, Operator};
 use crate::flow::spread::Mixing;
 use crate::flow::{Access, Meeting, Pointer, state_space};
+use crate::isa::modifier::Cmp;
 use crate::isa::signature::Expected;
 use crate::isa::{Decoded, Effects, Op, StateSpace};
 
@@ -14,9 +15,7 @@ pub type Conversion = (Option<StateSpace>, Pointer);
 #[derive(Clone, Copy)]
 #[repr(u8)]
 pub enum Plan {
-    /// `mov`
-    Copy,
-    Arithmetic(Arithmetic),
+    Arithmetic(Shortcut, Arithmetic),
     /// `cvta` or `mapa`
     Conversion(Option<Conversion>),
     /// Results, and then an address.
@@ -34,6 +33,20 @@ pub enum Plan {
     },
 }
 
+/// The common operators, which each get code of their own.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Shortcut {
+    Copy,
+    Not,
+    Add,
+    And,
+    ShiftLeft,
+    ShiftRight,
+    Compare(Cmp),
+    Binary,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Loading {
     Plain,
@@ -45,11 +58,17 @@ pub enum Loading {
 impl Plan {
     pub fn of(decoded: &Decoded) -> Self {
         if let Some(arithmetic) = Arithmetic::of(&decoded.op) {
-            return if matches!(decoded.op, Op::Mov(_)) {
-                Self::Copy
-            } else {
-                Self::Arithmetic(arithmetic)
+            let shortcut = match arithmetic.operator {
+                Operator::Copy => Shortcut::Copy,
+                Operator::Not => Shortcut::Not,
+                Operator::Add => Shortcut::Add,
+                Operator::And => Shortcut::And,
+                Operator::ShiftLeft => Shortcut::ShiftLeft,
+                Operator::ShiftRight => Shortcut::ShiftRight,
+                Operator::Compare(cmp) => Shortcut::Compare(cmp),
+                _ => Shortcut::Binary,
             };
+            return Self::Arithmetic(shortcut, arithmetic);
         }
         let operands = decoded.signatures.first().map_or(&[][..], |it| &it.operands);
         let need = |position: usize| {

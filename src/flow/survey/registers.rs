@@ -8,7 +8,7 @@ use crate::ast::operand::{Marks, Node};
 use crate::ast::{Operand, OperandKind};
 use crate::flow::{Flow, Spread};
 use crate::isa::Kinds;
-use crate::sema::{Declaration, EntityId};
+use crate::sema::{Declaration, Entity, EntityId};
 
 /// How many writes of a register may be passed over in search of one that reaches a read.
 const MOST_PASSED: usize = 16;
@@ -41,9 +41,11 @@ impl<'a> Registers<'a> {
     pub fn new(flow: Flow<'a>, memory: &mut Memory) -> Self {
         let entities = &flow.names.entities;
         let mut latest = vec![UNWRITTEN; entities.len()];
-        for (write, entity) in latest.iter_mut().zip(entities) {
+        let is_plain = |it: &Entity| {
+            it.register_kind != Kinds::NONE && !matches!(it.declaration, Declaration::Parameter(_))
+        };
+        for (write, entity) in latest.iter_mut().zip(entities).filter(|it| !is_plain(it.1)) {
             let sketch = match entity.declaration {
-                Declaration::Variable(_) if entity.register_kind != Kinds::NONE => continue,
                 Declaration::Label(_) => UNWRITTEN.sketch,
                 Declaration::Variable(_) | Declaration::Result(_)
                     if entity.declaration.register().is_some() =>

@@ -86,9 +86,10 @@ impl Sketch {
     }
 
     /// It keeps every root, pointer and constant part that [`crate::flow::Value`] keeps.
+    /// `operator` is that of `arithmetic`, and comes apart so that it can be a constant.
     #[inline(always)]
-    pub fn after(arithmetic: Arithmetic, [a, b, c]: [Self; 3]) -> Self {
-        let (operator, constants) = (arithmetic.operator, [a.constant(), b.constant()]);
+    pub fn after(operator: Operator, arithmetic: &Arithmetic, [a, b, c]: [Self; 3]) -> Self {
+        let constants = [a.constant(), b.constant()];
         let product = || match constants {
             [_, Some(factor)] => a.times(factor as i32),
             [Some(factor), _] => b.times(factor as i32),
@@ -116,7 +117,7 @@ impl Sketch {
     }
 
     #[inline(never)]
-    fn folded(arithmetic: Arithmetic, constants: [i64; 3]) -> Self {
+    fn folded(arithmetic: &Arithmetic, constants: [i64; 3]) -> Self {
         arithmetic
             .apply(constants)
             .map_or(Self::vague(Spread::UNIFORM), |it| Self::number(it as i32))

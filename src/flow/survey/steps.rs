@@ -1,7 +1,7 @@
 //! What the survey does at an instruction of any shape.
 
 use super::memory::Need;
-use super::plan::{Conversion, Loading, Plan};
+use super::plan::{Conversion, Loading, Plan, Shortcut};
 use super::sketch::Sketch;
 use super::{Doubts, Survey};
 use crate::ast::{FunctionKind, Instruction, Operand, StatementKind};
@@ -31,8 +31,8 @@ impl<'a> Survey<'a> {
     #[inline(always)]
     pub(super) fn take(&mut self, plan: &Plan, step: &Step) -> bool {
         match *plan {
-            Plan::Copy => self.copy(step),
-            Plan::Arithmetic(arithmetic) => self.arithmetic(step, arithmetic),
+            Plan::Arithmetic(Shortcut::Copy, _) => self.copy(step),
+            Plan::Arithmetic(_, ref arithmetic) => self.arithmetic(step, arithmetic),
             Plan::Conversion(conversion) => self.convert(step, conversion),
             Plan::Load(ref need, mixing, loading) => self.load(step, need, mixing, loading),
             Plan::Store(ref need) => self.store(step, need),
@@ -89,14 +89,14 @@ impl<'a> Survey<'a> {
     }
 
     #[inline(never)]
-    fn arithmetic(&mut self, step: &Step, arithmetic: Arithmetic) {
+    fn arithmetic(&mut self, step: &Step, arithmetic: &Arithmetic) {
         if !self.writes_scalar(step) {
             return self.other(step, Mixing::Separate);
         }
         let mut node = step.first + 1;
         let mut next =
             || if node < step.end { self.registers.operand(&mut node) } else { Sketch::number(0) };
-        let result = Sketch::after(arithmetic, [next(), next(), next()]);
+        let result = Sketch::after(arithmetic.operator, arithmetic, [next(), next(), next()]);
         self.write(step, step.first, result);
     }
 

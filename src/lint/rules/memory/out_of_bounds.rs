@@ -46,7 +46,7 @@ fn is_outside(access: Access, address: Value, entity: &Entity) -> bool {
     // Compilers load three elements as four, where the alignment leaves room for that.
     let is_widened = access.role == Role::Read
         && length <= entity.declaration.known_alignment()
-        && 2 * size.saturating_sub(start) > length;
+        && size.saturating_sub(start) > length / 2;
     address.index_is_natural && start + length > size && !is_widened
 }
 
