@@ -132,6 +132,11 @@ impl<'m> Scopes<'m> {
         self.blocks.last().copied().unwrap_or(0)
     }
 
+    pub fn is_outer_label(&self, index: usize) -> bool {
+        let declared = &self.declared[index];
+        declared.block != self.block() && matches!(declared.declaration, Declaration::Label(_))
+    }
+
     pub fn open(&mut self, start: u32) {
         self.blocks.push(start);
     }
@@ -239,12 +244,19 @@ impl<'m> Scopes<'m> {
     /// The innermost declaration of `name`, and the name's place in its range.
     #[inline(always)]
     pub fn find(&self, name: &[u8]) -> Option<(usize, u64)> {
-        let by_shortcut = |(stem, number)| Some((self.shortcuts.range(stem, number)?, number));
-        split_number(name).and_then(by_shortcut).or_else(|| self.search(name))
+        self.find_by_shortcut(name).or_else(|| self.search(name))
     }
 
-    #[inline(never)]
-    fn search(&self, name: &[u8]) -> Option<(usize, u64)> {
+    /// As [`Self::find`], but only for the members of the commonest ranges.
+    #[inline(always)]
+    pub fn find_by_shortcut(&self, name: &[u8]) -> Option<(usize, u64)> {
+        let (stem, number) = split_number(name)?;
+        Some((self.shortcuts.range(stem, number)?, number))
+    }
+
+    /// As [`Self::find`], without trying the shortcuts.
+    #[inline]
+    pub fn search(&self, name: &[u8]) -> Option<(usize, u64)> {
         let single = || self.singles.get(name).map(|&index| (index as usize, 0));
         let Some((stem, number)) = split_number(name) else { return single() };
         let Some(&Stem { mut range, has_single }) = self.stems.get(stem) else { return single() };

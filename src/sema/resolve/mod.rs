@@ -1,17 +1,16 @@
 //! Walks a function's body once, and binds each name to its declaration.
-//!
-//! As in `ptxas`, a name means whatever is in scope where it stands. Only if there is nothing can
-//! it mean a label further down.
+
+mod labels;
 
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use self::labels::{Use, User};
 use super::globals::Globals;
 use super::names::{Declaration, Entity, EntityId, Names};
 use super::scope::Scopes;
-use crate::ast::item::RangedName;
 use crate::ast::{Body, Function, ItemKind, Module, OperandKind, StatementKind, Variable};
 use crate::isa::Kinds;
 use crate::isa::tables::special_register;
@@ -34,24 +33,6 @@ struct Resolver<'m, 'g> {
     /// The names of all labels. It is filled when a range of them is first listed.
     labels: Option<FxHashSet<&'m [u8]>>,
     names: Names<'m>,
-}
-
-#[derive(Clone, Copy)]
-struct Use {
-    span: Span,
-    user: User,
-}
-
-#[derive(Clone, Copy)]
-enum User {
-    Node(u32),
-    Directive,
-    /// A place in the `.branchtargets` list of an item, and the label's number if it is in a range.
-    List {
-        item: u32,
-        position: u32,
-        number: Option<u64>,
-    },
 }
 
 impl<'m> Names<'m> {
@@ -115,7 +96,7 @@ impl<'m> Resolver<'m, '_> {
                     for index in first_node as usize..end_node as usize {
                         let node = &body.nodes[index];
                         if node.kind == OperandKind::Name {
-                            self.names.bindings[index] = self.operand(node.span, index as u32);
+                            self.operand(node.span, index);
                         }
                     }
                 }
@@ -132,47 +113,12 @@ impl<'m> Resolver<'m, '_> {
         std::mem::take(&mut self.waiting)
             .into_values()
             .flatten()
-            .for_each(|it| self.leave_undeclared(it));
+            .for_each(|it| self.stop_waiting(it));
         self.names.undeclared.sort();
         self.names.undeclared.dedup();
         self.names.directive_references.sort();
         for targets in self.names.branch_targets.values_mut() {
             targets.retain(|&target| target != EntityId::NONE);
-        }
-    }
-
-    /// Settles the uses, in the current block, that have waited for the last declaration.
-    fn settle_waiting(&mut self, text: &[u8]) {
-        let Some(uses) = self.waiting.get_mut(text) else { return };
-        let own = uses.partition_point(|it| it.span.start < self.scopes.block());
-        let uses: SmallVec<[Use; 2]> = uses.drain(own..).collect();
-        let index = self.scopes.declared.len() - 1;
-        for name in uses {
-            if matches!(self.scopes.declared[index].declaration, Declaration::Label(_)) {
-                let id = self.local((index, 0), name.span);
-                self.bind(name, id);
-            } else {
-                self.leave_undeclared(name);
-            }
-        }
-    }
-
-    fn bind(&mut self, name: Use, id: EntityId) {
-        match name.user {
-            User::Node(index) => self.names.bindings[index as usize] = id,
-            User::Directive => self.names.directive_references.push((name.span, id)),
-            User::List { item, position, .. } => {
-                self.names.branch_targets.entry(item).or_default()[position as usize] = id;
-                self.names.directive_references.push((name.span, id));
-            }
-        }
-    }
-
-    fn leave_undeclared(&mut self, name: Use) {
-        self.names.undeclared.push(name.span);
-        if let User::List { number: Some(number), .. } = name.user {
-            let lowest = self.names.missing_in_range.entry(name.span.start).or_insert(number);
-            *lowest = number.min(*lowest);
         }
     }
 
@@ -198,53 +144,6 @@ impl<'m> Resolver<'m, '_> {
             _ => return,
         };
         self.declare(name, None, declaration, name.start);
-    }
-
-    fn branch_targets(&mut self, item: u32, labels: &[RangedName]) {
-        self.names.branch_targets.insert(item, Vec::new());
-        for label in labels {
-            let (span, stem) = (label.name, self.module.text(label.name));
-            for number in 0..label.count.map_or(1, |count| count.value) {
-                let number = label.count.map(|_| number);
-                let numbered = |it: u64| Cow::Owned([stem, it.to_string().as_bytes()].concat());
-                let text = number.map_or(Cow::Borrowed(stem), numbered);
-                // A range ends at its first gap, however long it claims to be.
-                let is_gap = number.is_some() && !self.has_label(&text);
-                let targets = self.names.branch_targets.entry(item).or_default();
-                let user = User::List { item, position: targets.len() as u32, number };
-                targets.push(EntityId::NONE);
-                self.bind_or_wait(text, Use { span, user });
-                if is_gap {
-                    break;
-                }
-            }
-        }
-    }
-
-    fn has_label(&mut self, text: &[u8]) -> bool {
-        let labels =
-            self.body.statements.iter().filter(|it| matches!(it.kind, StatementKind::Label));
-        let texts = labels.map(|it| self.module.text(it.span));
-        self.labels.get_or_insert_with(|| texts.collect()).contains(text)
-    }
-
-    fn refer(&mut self, span: Span) {
-        self.bind_or_wait(
-            Cow::Borrowed(self.module.text(span)),
-            Use { span, user: User::Directive },
-        );
-    }
-
-    fn bind_or_wait(&mut self, text: Cow<'m, [u8]>, name: Use) {
-        let id = match (self.scopes.find(&text), name.user) {
-            (Some(found), _) => Some(self.local(found, name.span)),
-            (None, User::List { number: Some(_), .. }) => None,
-            (None, _) => self.outer(name.span),
-        };
-        match id {
-            Some(id) => self.bind(name, id),
-            None => self.waiting.entry(text).or_default().push(name),
-        }
     }
 
     fn declare_variable(&mut self, variable: &'m Variable, declaration: Declaration<'m>) {
@@ -273,20 +172,12 @@ impl<'m> Resolver<'m, '_> {
     }
 
     #[inline(always)]
-    fn operand(&mut self, name: Span, node: u32) -> EntityId {
-        match self.scopes.find(self.module.text(name)) {
-            Some(found) => self.local(found, name),
-            None => self.outer_or_wait(name, node),
+    fn operand(&mut self, name: Span, node: usize) {
+        let text = self.module.text(name);
+        match self.scopes.find_by_shortcut(text) {
+            Some(found) => self.names.bindings[node] = self.local(found, name),
+            None => self.bind_or_wait(Cow::Borrowed(text), name, User::Node(node as u32)),
         }
-    }
-
-    #[inline(never)]
-    fn outer_or_wait(&mut self, span: Span, node: u32) -> EntityId {
-        self.outer(span).unwrap_or_else(|| {
-            let text = Cow::Borrowed(self.module.text(span));
-            self.waiting.entry(text).or_default().push(Use { span, user: User::Node(node) });
-            EntityId::NONE
-        })
     }
 
     #[inline(always)]
