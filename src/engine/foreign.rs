@@ -17,7 +17,7 @@ pub fn refusal(source: &[u8]) -> Option<Finding> {
             "split it",
         )
     } else {
-        let (what, help) = other_format(&source[..source.len().min(SAMPLE)])?;
+        let (what, help) = other_format(source)?;
         (format!("this file is {what}"), help)
     };
     let mut finding = Finding::new(SYNTAX, Severity::Error, Span::at(0), message);
@@ -25,10 +25,11 @@ pub fn refusal(source: &[u8]) -> Option<Finding> {
     Some(finding)
 }
 
-fn other_format(sample: &[u8]) -> Option<(&'static str, &'static str)> {
+fn other_format(source: &[u8]) -> Option<(&'static str, &'static str)> {
     const SAVE: &str = "save it as ASCII, or as UTF-8 without a byte-order mark";
-    let text = sample.strip_prefix(BYTE_ORDER_MARK).unwrap_or(sample).trim_ascii_start();
-    Some(match sample {
+    let whole = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source).trim_ascii_start();
+    let text = &whole[..whole.len().min(SAMPLE)];
+    Some(match source {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
             ("encoded as UTF-32, which `ptxas` cannot read", SAVE)
         }
@@ -41,7 +42,7 @@ fn other_format(sample: &[u8]) -> Option<(&'static str, &'static str)> {
         [0x7F, b'E', b'L', b'F', ..] => {
             ("a binary in ELF format, such as a cubin, not PTX text", EXCLUDE)
         }
-        _ if is_binary(text) => ("binary, not PTX text", EXCLUDE),
+        _ if is_binary(whole) => ("binary, not PTX text", EXCLUDE),
         _ if text.starts_with(b"version https://git-lfs") => {
             ("a Git LFS pointer, not the PTX that it stands for", "run `git lfs pull`")
         }
@@ -56,15 +57,15 @@ fn other_format(sample: &[u8]) -> Option<(&'static str, &'static str)> {
 }
 
 /// A few odd bytes do not make PTX binary: they get findings of their own.
+/// Spaces do not count, or formatting could change the answer.
 fn is_binary(text: &[u8]) -> bool {
-    let content = &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-    let controls = content
-        .iter()
-        .filter(|&&byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
-        .count();
-    let starts_like_ptx =
-        matches!(text, [b'/', b'/' | b'*', ..] | [b'.', b'a'..=b'z', b'a'..=b'z', ..]);
-    !starts_like_ptx && controls > 2 && controls > content.len() / 32
+    if matches!(text, [b'/', b'/' | b'*', ..] | [b'.', b'a'..=b'z', b'a'..=b'z', ..]) {
+        return false;
+    }
+    let sample: Vec<_> = text.iter().filter(|it| !it.is_ascii_whitespace()).take(SAMPLE).collect();
+    let content = &sample[..sample.iter().rposition(|&&byte| byte != 0).map_or(0, |last| last + 1)];
+    let controls = content.iter().filter(|byte| byte.is_ascii_control()).count();
+    controls > 2 && controls > content.len() / 32
 }
 
 fn is_numbers(text: &[u8]) -> bool {

@@ -54,7 +54,8 @@ fn resembles_ptx(mnemonic: &str, has_semicolon: bool) -> bool {
     if is_arm_vector || modifiers().all(|modifier| modifier.trim_end_matches('u').len() <= 1) {
         return false;
     }
-    let has_modifier = modifiers().any(|it| it.len() > 2 && Modifier::named(it).is_some());
+    let has_modifier =
+        modifiers().any(|it| it.contains("::") || (it.len() > 2 && Modifier::named(it).is_some()));
     let signs = [is_opcode(opcode.as_bytes()), has_modifier, has_semicolon];
     signs.into_iter().filter(|&sign| sign).count() >= 2
 }

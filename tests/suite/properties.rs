@@ -175,7 +175,10 @@ fn most_variants_are_valid() {
 
 #[test]
 fn what_fuzzing_found_stays_fixed() {
-    for source in ["\n\u{feff}\n#if", "mov.2 mma.sync.aligned.m16n8k8;\n#else\n", "ret exit;"] {
+    let nearly_binary = format!("a{}b \x01\x01\x01\n#if", "\n".repeat(128));
+    for source in
+        [&nearly_binary, "\n\u{feff}\n#if", "mov.2 mma.sync.aligned.m16n8k8;\n#else\n", "ret exit;"]
+    {
         (0..=u8::MAX)
             .for_each(|seed| invariants::formatting_settles(source.as_bytes(), &style(seed)));
     }
