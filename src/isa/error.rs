@@ -18,8 +18,6 @@ pub struct DecodeError {
     pub(crate) parts: Range<usize>,
     /// What those parts were probably meant to be.
     pub(crate) replacement: Option<String>,
-    /// Whether it is the name that is at fault, and not the modifiers.
-    pub(crate) unknown_name: bool,
 }
 
 impl fmt::Display for DecodeError {
@@ -32,7 +30,7 @@ impl std::error::Error for DecodeError {}
 
 impl DecodeError {
     pub(super) fn new(message: String, parts: Range<usize>) -> Self {
-        Self { message, help: None, parts, replacement: None, unknown_name: false }
+        Self { message, help: None, parts, replacement: None }
     }
 
     pub(super) fn help(self, help: String) -> Self {
@@ -75,7 +73,6 @@ fn unknown_name(mnemonic: &str) -> DecodeError {
     let (prefix, end) = (parts[..known].join("."), parts.len().min(known + 1));
     let error =
         DecodeError::new(format!("unknown instruction {}", code(parts[..end].join("."))), 0..end);
-    let error = DecodeError { unknown_name: true, ..error };
     if let Some(op) = tables().ops.iter().find(|op| op.synonyms.contains(&parts[0])) {
         return error.suggest(op.name.to_owned());
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::decode::{Decoded, decode};
+use super::decode::{Decoded, Split, decode};
 use super::error::DecodeError;
 use super::mend::{Mending, mendings};
 
@@ -56,8 +56,17 @@ impl Mnemonic {
         self.mendings.get_or_init(|| mendings(&self.text))
     }
 
-    pub fn error(&self) -> Option<&DecodeError> {
-        self.decoded.is_none().then(|| self.error.get_or_init(|| DecodeError::of(&self.text)))
+    pub fn has_unknown_name(&self) -> bool {
+        self.decoded.is_none() && Split::of(&self.text).is_none() && self.joined_is_invalid()
+    }
+
+    fn joined_is_invalid(&self) -> bool {
+        !self.text.contains(' ') || decode(&self.text.replace(' ', "")).is_none()
+    }
+
+    /// Why it does not decode.
+    pub fn error(&self) -> &DecodeError {
+        self.error.get_or_init(|| DecodeError::of(&self.text))
     }
 }
 

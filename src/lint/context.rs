@@ -1,17 +1,21 @@
 //! What rules can ask about a module and about one function.
 
+use std::cell::RefCell;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
-use crate::ast::{Body, Function, FunctionKind, ItemKind, Module};
+use crate::ast::{Body, Function, FunctionKind, Instruction, ItemKind, Module};
 use crate::flow::{Analyses, Doubts, Flow};
 use crate::lexer::words;
 use crate::sema::operands::Typing;
 use crate::sema::{Declaration, Declared, Globals, Header, Names};
 use crate::source::Span;
 use crate::wording;
+
+/// How many faults of a module are explained in full, at least.
+pub const MOST_EXPLAINED: usize = 2000;
 
 pub struct ModuleContext<'m> {
     pub module: &'m Module<'m>,
@@ -60,6 +64,9 @@ pub struct FunctionContext<'m> {
     pub typing: Typing<'m>,
     /// There are none for a function that is damaged or invalid.
     analyses: Option<Analyses>,
+    /// For how many faults it may search for what was meant, which costs far more than finding them.
+    pub most_explained: usize,
+    explained_mnemonics: RefCell<FxHashSet<u32>>,
 }
 
 impl<'m> FunctionContext<'m> {
@@ -68,9 +75,25 @@ impl<'m> FunctionContext<'m> {
         let body = function.body.as_ref()?;
         let names = Names::of(outer.module, &outer.globals, function, body);
         let typing = Typing::of(outer.module, &outer.header, body, &names);
-        let mut context = Self { outer, function, body, names, typing, analyses: None };
+        let mut context = Self {
+            outer,
+            function,
+            body,
+            names,
+            typing,
+            analyses: None,
+            most_explained: MOST_EXPLAINED,
+            explained_mnemonics: RefCell::default(),
+        };
         context.analyses = (!body.damaged && context.is_valid()).then(Analyses::default);
         Some(context)
+    }
+
+    /// Whether the mnemonic of `instruction` is among the first [`Self::most_explained`] to ask.
+    pub fn may_explain(&self, instruction: Instruction) -> bool {
+        let mut explained = self.explained_mnemonics.borrow_mut();
+        explained.contains(&instruction.mnemonic)
+            || (explained.len() < self.most_explained && explained.insert(instruction.mnemonic))
     }
 
     /// The way to the flow analyses. There is none where they would build on an error.
@@ -81,7 +104,7 @@ impl<'m> FunctionContext<'m> {
     /// As [`Self::flow`], but also for an `asm` template that keeps its names to itself. It is for
     /// findings that hold whatever code comes before and after.
     pub fn local_flow(&self) -> Option<Flow<'_>> {
-        let Self { outer, function, body, names, typing, analyses } = self;
+        let Self { outer, function, body, names, typing, analyses, .. } = self;
         let analyses = analyses.as_ref().filter(|_| self.owns_its_names())?;
         Some(Flow { module: outer.module, function, body, names, typing, analyses })
     }
@@ -113,9 +136,12 @@ impl<'m> FunctionContext<'m> {
             && self.body.mnemonics.iter().all(|mnemonic| mnemonic.decoded.is_some())
     }
 
-    /// Whether statements or declarations may be missing, through a syntax error or because it is a fragment.
+    /// Whether statements, declarations or uses may be missing, as after a syntax error.
     pub fn is_partial(&self) -> bool {
-        self.body.damaged || self.module.damaged || self.function.kind == FunctionKind::Fragment
+        self.body.damaged
+            || self.module.damaged
+            || self.names.is_cut_short
+            || self.function.kind == FunctionKind::Fragment
     }
 }
 

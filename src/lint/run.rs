@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::context::{FunctionContext, ModuleContext};
+use super::context::{FunctionContext, MOST_EXPLAINED, ModuleContext};
 use super::registry::Selection;
 use super::rule::{Check, Report, Rule};
 use super::rules::spec::preprocessor;
@@ -12,6 +12,11 @@ use crate::diagnostic::Finding;
 
 /// The functions of a smaller module are not worth handing to other threads.
 const FEWEST_PARALLEL_BYTES: usize = 64 << 10;
+/// Functions are checked in waves, so that a flood of findings is noticed at the same place in
+/// every run.
+const WAVE: usize = 512;
+/// How many faults of each function are explained in full, until there is a flood.
+const FEWEST_EXPLAINED: usize = 16;
 
 /// The syntax errors and the findings of the selected rules, in the order of the source.
 pub fn run(module: &Module, selection: Selection) -> Vec<Finding> {
@@ -36,22 +41,26 @@ pub fn run(module: &Module, selection: Selection) -> Vec<Finding> {
             }
         }
     }
-    let check_function = |function: &Function| {
-        let mut findings = Vec::new();
-        if let Some(context) = FunctionContext::new(&context, function) {
-            for &(rule, check) in &function_checks {
-                check(&context, &mut Report { rule, findings: &mut findings });
-            }
-        }
-        findings
-    };
     let functions: Vec<&Function> =
         module.functions().filter(|_| !function_checks.is_empty()).collect();
-    if module.source.len() < FEWEST_PARALLEL_BYTES {
-        findings.extend(functions.into_iter().flat_map(check_function));
-    } else {
-        findings
-            .par_extend(functions.into_par_iter().with_max_len(4).flat_map_iter(check_function));
+    for wave in functions.chunks(WAVE) {
+        let share = (MOST_EXPLAINED / wave.len()).max(FEWEST_EXPLAINED);
+        let most_explained = if findings.len() < MOST_EXPLAINED { share } else { 0 };
+        let check_function = |function: &&Function| {
+            let mut findings = Vec::new();
+            if let Some(mut context) = FunctionContext::new(&context, function) {
+                context.most_explained = most_explained;
+                for &(rule, check) in &function_checks {
+                    check(&context, &mut Report { rule, findings: &mut findings });
+                }
+            }
+            findings
+        };
+        if module.source.len() < FEWEST_PARALLEL_BYTES {
+            findings.extend(wave.iter().flat_map(check_function));
+        } else {
+            findings.par_extend(wave.par_iter().with_max_len(4).flat_map_iter(check_function));
+        }
     }
     if suppress::may_suppress(module.source) {
         let ran = if module.preprocessed.is_some() { Selection::none() } else { selection };

@@ -126,6 +126,8 @@ pub struct Names<'m> {
     pub missing_in_range: FxHashMap<u32, u64>,
     /// Each name that a block declares again.
     pub duplicates: Vec<Duplicate<'m>>,
+    /// Whether its lists name so many labels that the last were not followed.
+    pub is_cut_short: bool,
 }
 
 impl<'m> Names<'m> {

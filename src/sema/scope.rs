@@ -19,6 +19,8 @@ pub struct Declared<'m> {
     block: u32,
     /// The declaration of the same name or stem that it hides.
     hidden: Option<u32>,
+    /// Of the ranges that a range hides, the innermost that has more names.
+    wider: Option<u32>,
 }
 
 impl Declared<'_> {
@@ -170,7 +172,8 @@ impl<'m> Scopes<'m> {
         scope: Span,
     ) -> Result<(), (usize, Box<Duplicate<'m>>)> {
         let (index, block) = (self.declared.len() as u32, self.block());
-        let new = Declared { name, text, count, declaration, scope, block, hidden: None };
+        let new =
+            Declared { name, text, count, declaration, scope, block, hidden: None, wider: None };
         let hidden = match count {
             Some(count) => self.enter_range(text, count, index),
             None => self.enter_single(&new, index),
@@ -179,7 +182,13 @@ impl<'m> Scopes<'m> {
             let first = self.declared[rival as usize];
             (rival as usize, Box::new(Duplicate { first, second: new }))
         })?;
-        self.declared.push(Declared { hidden, ..new });
+        let mut wider = hidden.filter(|_| count.is_some());
+        while let Some(other) =
+            wider.map(|it| &self.declared[it as usize]).filter(|it| it.count <= count)
+        {
+            wider = other.wider;
+        }
+        self.declared.push(Declared { hidden, wider, ..new });
         if !self.blocks.is_empty() {
             self.inner.push(index);
         }
@@ -265,7 +274,7 @@ impl<'m> Scopes<'m> {
                 let found = Some((index, number));
                 return if has_single { found.max(single()) } else { found };
             }
-            range = self.declared[index].hidden;
+            range = self.declared[index].wider;
         }
         single()
     }

@@ -83,3 +83,19 @@ fn every_one_of_many_errors_is_found() {
         );
     }
 }
+
+#[test]
+fn a_flood_of_distinct_errors_is_explained_only_at_first() {
+    let body: String = (0..MANY / 10).map(|at| format!("ld.glo{at}.u32 %r, [0];\n")).collect();
+    let findings = check(&body);
+    assert_eq!(findings.len(), MANY / 10);
+    assert!(findings[0].message.starts_with("unknown modifier `.glo0`"));
+    assert!(findings[MANY / 10 - 1].message.ends_with("is not a valid instruction"));
+}
+
+#[test]
+fn ranges_of_labels_take_memory_in_proportion_to_their_text() {
+    let lists = (0..MANY / 10).map(|at| format!("t{at}: .branchtargets L<10000>;\n"));
+    let body: String = lists.chain((0..10_000).map(|at| format!("L{at}:\n"))).collect();
+    assert_eq!(check(&body), []);
+}

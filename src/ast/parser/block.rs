@@ -120,12 +120,12 @@ impl Parser<'_, '_> {
     /// A function may be declared in a body, but not defined.
     fn at_function_definition(&self) -> bool {
         const LONGEST_HEADER: usize = 4096;
-        let mut header = self
-            .window
-            .lexer_at(self.token.span.end)
-            .code()
-            .take(LONGEST_HEADER)
-            .map(|(kind, _)| kind);
+        let ahead = self.window.lexer_at(self.token.span.end).code().take(LONGEST_HEADER);
+        // After linkage comes the header's own `.func`. Any other starts the next header.
+        let header = ahead
+            .enumerate()
+            .take_while(|&(at, (_, span))| at == 0 || self.module.text(span) != b".func");
+        let mut header = header.map(|(_, (kind, _))| kind);
         matches!(self.directive(), b"func" | b"visible" | b"weak")
             && header.find(|kind| matches!(kind, TokenKind::OpenBrace | TokenKind::Semicolon))
                 == Some(TokenKind::OpenBrace)

@@ -40,6 +40,12 @@ impl<'m> Resolver<'m, '_> {
         for label in labels {
             let (span, stem) = (label.name, self.module.text(label.name));
             for number in 0..label.count.map_or(1, |count| count.value) {
+                // Ranges would let a short text name labels without end.
+                self.listed_labels += 1;
+                if self.listed_labels > self.body.span.range().len() {
+                    self.names.is_cut_short = true;
+                    return;
+                }
                 let number = label.count.map(|_| number);
                 let numbered = |it: u64| Cow::Owned([stem, it.to_string().as_bytes()].concat());
                 let text = number.map_or(Cow::Borrowed(stem), numbered);

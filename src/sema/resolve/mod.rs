@@ -32,6 +32,7 @@ struct Resolver<'m, 'g> {
     waiting: FxHashMap<Cow<'m, [u8]>, SmallVec<[Use; 2]>>,
     /// The names of all labels. It is filled when a range of them is first listed.
     labels: Option<FxHashSet<&'m [u8]>>,
+    listed_labels: usize,
     names: Names<'m>,
 }
 
@@ -65,6 +66,7 @@ impl<'m> Names<'m> {
             outer: FxHashMap::default(),
             waiting: FxHashMap::default(),
             labels: None,
+            listed_labels: 0,
             names: Self { bindings: vec![EntityId::NONE; body.nodes.len()], ..Self::default() },
         };
         let prototype = &function.prototype;

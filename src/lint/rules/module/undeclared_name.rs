@@ -50,7 +50,7 @@ fn in_module(context: &ModuleContext, report: &mut Report) {
         }
     }
     names.retain(|&name| context.globals.visible_at(context.module, name).is_none());
-    report_all(context, report, &names, &[]);
+    report_all(context, report, &names, &[], MOST_EXPLAINED);
 }
 
 fn in_function(context: &FunctionContext, report: &mut Report) {
@@ -76,17 +76,29 @@ fn in_function(context: &FunctionContext, report: &mut Report) {
             None => names.push(name),
         }
     }
-    report_all(context, report, &names, &context.names.declared);
+    report_all(
+        context,
+        report,
+        &names,
+        &context.names.declared,
+        context.most_explained.min(MOST_EXPLAINED),
+    );
 }
 
 fn is_in_unknown_instruction(context: &FunctionContext, name: Span) -> bool {
     let statements = &context.body.statements;
     let index = statements.partition_point(|it| it.span.end <= name.start);
     let instruction = (index < statements.len()).then(|| context.body.instruction(index)).flatten();
-    instruction.and_then(|it| it.mnemonic().error()).is_some_and(|error| error.unknown_name)
+    instruction.is_some_and(|it| it.mnemonic().has_unknown_name())
 }
 
-fn report_all(context: &ModuleContext, report: &mut Report, names: &[Span], locals: &[Declared]) {
+fn report_all(
+    context: &ModuleContext,
+    report: &mut Report,
+    names: &[Span],
+    locals: &[Declared],
+    most_explained: usize,
+) {
     if names.is_empty() {
         return;
     }
@@ -107,7 +119,7 @@ fn report_all(context: &ModuleContext, report: &mut Report, names: &[Span], loca
         (group.highest, group.uses) = (group.highest.max(number), group.uses + 1);
     }
     for (index, missing) in groups.iter().enumerate() {
-        let locals = if index < MOST_EXPLAINED { Some(locals) } else { None };
+        let locals = if index < most_explained { Some(locals) } else { None };
         describe(context, report, missing, locals);
     }
 }

@@ -9,6 +9,9 @@ use crate::wording::either;
 
 /// The edits after which the module's header and the operands suit the instruction.
 pub fn fitting_edits(context: &FunctionContext, instruction: Instruction) -> Vec<Edit> {
+    if !context.may_explain(instruction) {
+        return Vec::new();
+    }
     let platform = context.header.platform;
     let fitting = instruction.mnemonic().mendings().iter().filter(|mending| {
         mending.decoded.requirements.iter().all(|it| platform.meets(it.demand))

@@ -14,9 +14,7 @@ this is a warning.",
     bad: "fma.f32 %f1, %f2, %f3, %f4;\n",
     good: "fma.rn.f32 %f1, %f2, %f3, %f4;\n",
     checks: &[
-        Check::Function(|context, report| {
-            undecodable(context, report, |error| !error.unknown_name)
-        }),
+        Check::Function(|context, report| undecodable(context, report, false)),
         Check::Function(tolerated),
     ],
 };

@@ -1,5 +1,5 @@
 use super::advice;
-use crate::isa::{DecodeError, Edit};
+use crate::isa::{Edit, Mnemonic};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -12,23 +12,22 @@ order, with no space between them. In a module whose `.version` is newer than pt
 unknown instruction is not reported.",
     bad: "move.u32 %r1, 1;\n",
     good: "mov.u32 %r1, 1;\n",
-    checks: &[Check::Function(|context, report| {
-        undecodable(context, report, |error| error.unknown_name)
-    })],
+    checks: &[Check::Function(|context, report| undecodable(context, report, true))],
 };
 
-/// Reports the mnemonics whose error is `wanted`, at the parts that are at fault.
-pub fn undecodable(
-    context: &FunctionContext,
-    report: &mut Report,
-    wanted: fn(&DecodeError) -> bool,
-) {
+/// Reports the mnemonics whose name is unknown, or else those whose modifiers are at fault.
+pub fn undecodable(context: &FunctionContext, report: &mut Report, unknown_name: bool) {
     if context.header.is_newer() {
         return;
     }
-    for (instruction, error) in
-        context.body.select(|mnemonic| mnemonic.error().filter(|error| wanted(error)))
-    {
+    let is_wanted = |it: &&Mnemonic| it.decoded.is_none() && it.has_unknown_name() == unknown_name;
+    for (instruction, mnemonic) in context.body.select(|it| Some(it).filter(is_wanted)) {
+        if !context.may_explain(instruction) {
+            let span = instruction.mnemonic_span(context.module.source);
+            report.error(span, format!("{} is not a valid instruction", context.code(span)));
+            continue;
+        }
+        let error = mnemonic.error();
         let parts = instruction.mnemonic_parts(context.module.source);
         let at_fault =
             parts.get(error.parts.clone()).filter(|parts| !parts.is_empty()).unwrap_or(&parts);
