@@ -170,6 +170,10 @@ impl<'a> Search<'_, 'a> {
         };
         let is_exact = arms.iter().flatten().all(is_known);
         for side in [0, 1] {
+            // The others may only be going round a loop, and take this arm later.
+            if !all_rejoin && self.arms[block.index()][1 - side] == block.0 {
+                continue;
+            }
             let others =
                 Others { meetings: &meetings[1 - side], wait: self.any_meets(starts[1 - side]) };
             let is_certain = all_rejoin || !others.meetings.is_empty();

@@ -1,10 +1,13 @@
 //! The doubts that addresses raise.
 
 use super::Doubts;
+use super::plan::Conversion;
 use super::root::Root;
 use super::sketch::Sketch;
+use crate::ast::{Function, FunctionKind};
 use crate::flow::access::Demand;
 use crate::flow::{BlockShape, Flow, Pointer};
+use crate::isa::StateSpace;
 use crate::sema::Declaration;
 
 /// A [`Demand`], ready for comparing.
@@ -32,6 +35,7 @@ struct Limits {
 }
 
 pub struct Memory {
+    is_kernel: bool,
     variables: Vec<Limits>,
     /// 0 unless the size of a block is known.
     last_thread: i64,
@@ -42,9 +46,30 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(shape: BlockShape) -> Self {
+    pub fn new(function: &Function) -> Self {
+        let (shape, is_kernel) = (BlockShape::of(function), function.kind == FunctionKind::Kernel);
         let last_thread = shape.sides.map_or(0, |_| shape.count as i64 - 1);
-        Self { variables: Vec::new(), last_thread, stored: 0, cached: 0, doubts: Doubts::empty() }
+        Self {
+            is_kernel,
+            variables: Vec::new(),
+            last_thread,
+            stored: 0,
+            cached: 0,
+            doubts: Doubts::empty(),
+        }
+    }
+
+    /// The argument of a kernel is likely to point to global memory.
+    #[inline]
+    fn pointer(&self, root: Root) -> Pointer {
+        match root.pointer() {
+            Pointer::Unknown
+                if self.is_kernel && root != Root::NONE && root.variable_number().is_none() =>
+            {
+                Pointer::Generic(StateSpace::Global)
+            }
+            pointer => pointer,
+        }
     }
 
     pub fn doubts(&self) -> Doubts {
@@ -66,8 +91,8 @@ impl Memory {
     }
 
     #[inline]
-    pub fn convert(&mut self, address: Root, (wanted, result): super::plan::Conversion) -> Root {
-        if !address.pointer().converts(wanted, result) {
+    pub fn convert(&mut self, address: Root, (wanted, result): Conversion) -> Root {
+        if !self.pointer(address).converts(wanted, result) {
             self.doubts |= Doubts::SPACE;
         }
         address.with_pointer(result)
@@ -87,7 +112,7 @@ impl Memory {
         if root == Root::NONE {
             return;
         }
-        if root.without_base() != need.pointer && !root.pointer().suits(space) {
+        if root.without_base() != need.pointer && !self.pointer(root).suits(space) {
             self.doubt(Doubts::SPACE);
         }
         let step = address.lane_step();

@@ -15,8 +15,8 @@ mod sketch;
 mod steps;
 mod walk;
 
+use super::Flow;
 use super::arithmetic::Operator;
-use super::{BlockShape, Flow};
 use crate::ast::StatementKind;
 use memory::Memory;
 use plan::{Plan, Shortcut};
@@ -62,7 +62,7 @@ impl Survey<'_> {
         let mnemonics = flow.body.mnemonics.iter();
         let plans: Vec<Plan> =
             mnemonics.map(|it| it.decoded.as_ref().map_or(Plan::Leave, Plan::of)).collect();
-        let mut memory = Memory::new(BlockShape::of(flow.function));
+        let mut memory = Memory::new(flow.function);
         let (registers, walk) =
             (Registers::new(flow, &mut memory), Walk::new(flow.body.statements.len()));
         let mut survey =

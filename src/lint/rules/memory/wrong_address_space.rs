@@ -1,8 +1,8 @@
 use rustc_hash::FxHashSet;
 
-use crate::ast::{Instruction, Operand, OperandKind};
+use crate::ast::{FunctionKind, Instruction, Operand, OperandKind};
 use crate::diagnostic::Finding;
-use crate::flow::{Doubts, Flow, Pointer};
+use crate::flow::{Base, Doubts, Flow, Pointer};
 use crate::isa::{Op, StateSpace};
 use crate::lint::rules::prelude::*;
 
@@ -29,11 +29,16 @@ fn check(context: &FunctionContext, report: &mut Report) {
     let Some(flow) = context.local_flow_if(Doubts::SPACE) else { return };
     // Code that asks where an address points has arms for the spaces that it is not in.
     let tests_spaces = context.body.has(|it| matches!(it.op, Op::Isspacep(_)));
-    let mut reported = FxHashSet::default();
+    let (global, mut reported) = (global_arguments(&flow), FxHashSet::default());
     for instruction in flow.reachable_instructions() {
-        let accesses = flow.accesses_in(instruction).map(|it| (it.address, it.demand.space, None));
-        for (operand, wanted, result) in accesses.chain(conversion(instruction)) {
-            let address = flow.value(operand);
+        for (operand, wanted, result) in uses(&flow, instruction) {
+            let mut address = flow.value(operand);
+            if address.pointer == Pointer::Unknown
+                && address.index_is_natural
+                && global.contains(&address.base)
+            {
+                address.pointer = Pointer::Generic(StateSpace::Global);
+            }
             let is_wrong = match result {
                 Some(result) if !tests_spaces => !address.pointer.converts(wanted, result),
                 _ => !address.pointer.suits(wanted),
@@ -60,8 +65,28 @@ fn check(context: &FunctionContext, report: &mut Report) {
     }
 }
 
-/// The operand of a `cvta`, the space that it should be in, and what comes of it.
-fn conversion(it: Instruction) -> Option<(Operand, Option<StateSpace>, Option<Pointer>)> {
+/// An address, the space that it should be in, and what a `cvta` makes of it.
+type Use<'a> = (Operand<'a>, Option<StateSpace>, Option<Pointer>);
+
+fn uses<'a>(
+    flow: &Flow<'a>,
+    instruction: Instruction<'a>,
+) -> impl Iterator<Item = Use<'a>> + use<'a> {
+    let accesses = flow.accesses_in(instruction).map(|it| (it.address, it.demand.space, None));
+    accesses.chain(conversion(instruction))
+}
+
+/// The arguments of a kernel that it treats somewhere as pointers to global memory.
+fn global_arguments(flow: &Flow) -> FxHashSet<Base> {
+    const GLOBAL: Option<StateSpace> = Some(StateSpace::Global);
+    let uses = flow.reachable_instructions().flat_map(|it| uses(flow, it));
+    let global = uses.filter(|it| it.1 == GLOBAL || it.2.and_then(Pointer::space) == GLOBAL);
+    let is_kernel = flow.function.kind == FunctionKind::Kernel;
+    let addresses = global.map(|it| flow.value(it.0)).filter(|it| it.index_is_natural);
+    addresses.map(|it| it.base).filter(|it| is_kernel && matches!(it, Base::Argument(..))).collect()
+}
+
+fn conversion(it: Instruction) -> Option<Use> {
     let (wanted, result) = Pointer::converted_by(it.op()?)?;
     Some((it.operands().nth(1)?, wanted, Some(result)))
 }
@@ -117,7 +142,7 @@ fn label_source<'a>(
     let has_it = |it: &Operand<'a>| flow.value(*it).pointer == pointer;
     let first = operand.descendants().find_map(|it| flow.writer(it));
     let trail = std::iter::successors(first, |it| flow.writer(it.operands().skip(1).find(has_it)?));
-    if let Some(source) = trail.take(LONGEST_TRAIL).last() {
+    if let Some(source) = trail.take(LONGEST_TRAIL).last().filter(|_| has_it(&operand)) {
         finding.label(source.span(), format!("this gives {}", noun(pointer)));
     }
 }
