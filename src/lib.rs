@@ -31,7 +31,6 @@
 //! assert!(str::from_utf8(&text)?.contains("    ld.global.u32       x, [a];\n"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![allow(dead_code, unused_imports)]
 
 pub mod ast;
 #[doc(hidden)]

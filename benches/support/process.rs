@@ -72,7 +72,7 @@ pub fn launch_if_asked() -> bool {
         let mut command = Command::new(program);
         command.args(arguments).stdout(Stdio::null()).stderr(Stdio::null());
         let start = Instant::now();
-        let used = command.spawn().and_then(|mut child| child.wait4()).unwrap();
+        let used = command.spawn().and_then(|child| child.wait4()).unwrap();
         let (wall, cpu) = (start.elapsed(), used.rusage.utime + used.rusage.stime);
         let (status, peak) = (used.status.code().unwrap_or(-1), used.rusage.maxrss);
         println!("{status} {} {} {peak}", wall.as_secs_f64(), cpu.as_secs_f64());
