@@ -7,6 +7,7 @@ mod contents;
 mod discover;
 mod explain;
 mod files;
+mod heap;
 mod interrupt;
 mod job;
 mod progress;
