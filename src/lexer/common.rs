@@ -6,58 +6,41 @@ use wide::u8x16;
 
 use super::{NO_VALUE, TokenKind, block};
 
-/// What a byte can start.
-#[derive(Clone, Copy)]
-#[repr(u8)]
-enum Start {
-    Whole(TokenKind),
-    Letter,
-    /// It starts a name if more of one follows.
-    Sigil,
-    Digit,
-    Dot,
-    Other,
-}
-
-static STARTS: [Start; 256] = {
-    let mut starts = [Start::Other; 256];
-    let mut byte = 0;
-    while byte < 128 {
-        starts[byte as usize] = match byte {
-            b',' => Start::Whole(TokenKind::Comma),
-            b';' => Start::Whole(TokenKind::Semicolon),
-            b':' => Start::Whole(TokenKind::Colon),
-            b'{' => Start::Whole(TokenKind::OpenBrace),
-            b'}' => Start::Whole(TokenKind::CloseBrace),
-            b'[' => Start::Whole(TokenKind::OpenBracket),
-            b']' => Start::Whole(TokenKind::CloseBracket),
-            b'(' => Start::Whole(TokenKind::OpenParen),
-            b')' => Start::Whole(TokenKind::CloseParen),
-            b'+' => Start::Whole(TokenKind::Plus),
-            b'-' => Start::Whole(TokenKind::Minus),
-            b'a'..=b'z' | b'A'..=b'Z' => Start::Letter,
-            b'_' | b'$' | b'%' => Start::Sigil,
-            b'0'..=b'9' => Start::Digit,
-            b'.' => Start::Dot,
-            _ => Start::Other,
-        };
-        byte += 1_u8;
-    }
-    starts
+static PUNCTUATION: [Option<TokenKind>; 256] = {
+    let mut kinds = [None; 256];
+    kinds[b',' as usize] = Some(TokenKind::Comma);
+    kinds[b';' as usize] = Some(TokenKind::Semicolon);
+    kinds[b':' as usize] = Some(TokenKind::Colon);
+    kinds[b'{' as usize] = Some(TokenKind::OpenBrace);
+    kinds[b'}' as usize] = Some(TokenKind::CloseBrace);
+    kinds[b'[' as usize] = Some(TokenKind::OpenBracket);
+    kinds[b']' as usize] = Some(TokenKind::CloseBracket);
+    kinds[b'(' as usize] = Some(TokenKind::OpenParen);
+    kinds[b')' as usize] = Some(TokenKind::CloseParen);
+    kinds[b'+' as usize] = Some(TokenKind::Plus);
+    kinds[b'-' as usize] = Some(TokenKind::Minus);
+    kinds
 };
 
 /// The token at `start`, its end and its value, if it is of a common kind.
 #[inline(always)]
 pub fn token(source: &[u8], start: usize) -> Option<(TokenKind, usize, u32)> {
+    // A chain of tests is predicted better than a jump table.
     let first = *source.get(start)?;
-    let end = match STARTS[usize::from(first)] {
-        Start::Whole(kind) => return Some((kind, start + 1, NO_VALUE)),
-        Start::Digit => return short_decimal(source, start, first),
-        Start::Dot => return directive(source, start),
-        Start::Letter => name_end(source, start + 1),
-        Start::Sigil => Some(name_end(source, start + 1)).filter(|&end| end > start + 1)?,
-        Start::Other => return None,
-    };
+    if first.is_ascii_digit() {
+        return short_decimal(source, start, first);
+    }
+    if let Some(kind) = PUNCTUATION[usize::from(first)] {
+        return Some((kind, start + 1, NO_VALUE));
+    }
+    if first == b'.' {
+        return directive(source, start);
+    }
+    let end = name_end(source, start + 1);
+    let is_sigil = (first == b'%') | (first == b'_') | (first == b'$');
+    if !(first.is_ascii_alphabetic() | (is_sigil & (end > start + 1))) {
+        return None;
+    }
     let Some(mut end) = part_end(source, end) else {
         return Some((TokenKind::Name, end, NO_VALUE));
     };
