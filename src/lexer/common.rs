@@ -2,8 +2,6 @@
 //!
 //! They are nearly all of a file, and entering logos costs more than reading one of them.
 
-use wide::u8x16;
-
 use super::{NO_VALUE, TokenKind, block};
 
 static PUNCTUATION: [Option<TokenKind>; 256] = {
@@ -76,41 +74,26 @@ fn directive(source: &[u8], start: usize) -> Option<(TokenKind, usize, u32)> {
     (!is_other).then_some((TokenKind::Directive, end, NO_VALUE))
 }
 
+static IN_NAME: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+        byte += 1;
+    }
+    table
+};
+
 /// The end of the letters, digits, `_` and `$` from `end` on.
 #[inline(always)]
 fn name_end(source: &[u8], mut end: usize) -> usize {
-    loop {
-        let length = match block(source, end) {
-            Some(&bytes) => name_length(bytes),
-            None => last_name_length(&source[end..]),
-        };
-        end += length;
-        if length < 16 {
-            return end;
+    let is_past = |byte: &u8| !IN_NAME[usize::from(*byte)];
+    while let Some(bytes) = block::<8>(source, end) {
+        match bytes.iter().position(is_past) {
+            Some(length) => return end + length,
+            None => end += 8,
         }
     }
-}
-
-#[inline(always)]
-fn name_length(bytes: [u8; 16]) -> usize {
-    let bytes = u8x16::from_array(bytes);
-    let within = |bytes: u8x16, low: u8, high: u8| {
-        let offset = bytes - u8x16::splat(low);
-        offset.min(u8x16::splat(high - low)).simd_eq(offset)
-    };
-    let in_name = within(bytes | u8x16::splat(0x20), b'a', b'z')
-        | within(bytes, b'0', b'9')
-        | bytes.simd_eq(u8x16::splat(b'_'))
-        | bytes.simd_eq(u8x16::splat(b'$'));
-    in_name.to_bitmask().trailing_ones() as usize
-}
-
-#[cold]
-#[inline(never)]
-fn last_name_length(rest: &[u8]) -> usize {
-    let mut padded = [0; 16];
-    padded[..rest.len()].copy_from_slice(rest);
-    name_length(padded)
+    source[end..].iter().position(is_past).map_or(source.len(), |length| end + length)
 }
 
 /// The end of the part at `dot`, such as `.u32` or `.L2::128B`, if there is one.

@@ -1,7 +1,5 @@
 //! The blanks between two tokens.
 
-use wide::u8x16;
-
 use super::block;
 
 /// Line feeds and then spaces, counted, so that the printer need not read them again.
@@ -52,11 +50,10 @@ impl Gap {
             end += 1;
         }
         let line_start = end;
-        while let Some(&bytes) = block(source, end) {
-            let spaces =
-                u8x16::from_array(bytes).simd_eq(u8x16::splat(b' ')).to_bitmask().trailing_ones();
-            end += spaces as usize;
-            if spaces < 16 {
+        while let Some(bytes) = block::<8>(source, end) {
+            let other = bytes.iter().position(|&byte| byte != b' ');
+            end += other.unwrap_or(8);
+            if other.is_some() {
                 break;
             }
         }
