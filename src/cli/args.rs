@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use clap::error::ErrorKind;
-use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueHint, value_parser};
+use clap::{
+    Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint, value_parser,
+};
 
 use super::review::Mode;
 use crate::isa::Version;
@@ -26,7 +28,7 @@ Exit status: 0 when nothing is left to do; 1 for an error, a warning, or an unfo
 #[command(args_override_self = true, max_term_width = 100)]
 #[command(override_usage = "ptxfmt [OPTIONS] [PATH]...\n       ptxfmt <COMMAND>")]
 pub(super) struct Arguments {
-    #[command(subcommand)]
+    #[arg(skip)]
     pub command: Option<Command>,
 
     /// Files and folders, or `-` for stdin [default: the current folder]
@@ -144,11 +146,26 @@ impl Options {
 
 impl Arguments {
     pub fn read() -> Result<Self, clap::Error> {
-        let arguments = Self::try_parse()?;
+        // Setting up the commands takes longer than checking a small file, and few runs name one.
+        let is_command = |word: &str| word == "help" || Command::has_subcommand(word);
+        let has_command = std::env::args_os().any(|word| word.to_str().is_some_and(is_command));
+        let plain = (!has_command).then(|| Self::try_parse().ok()).flatten();
+        let arguments = plain.map_or_else(Self::with_command, Ok)?;
         match arguments.misuse() {
-            Some(message) => Err(Self::command().error(ErrorKind::ArgumentConflict, message)),
+            Some(message) => Err(Self::grammar().error(ErrorKind::ArgumentConflict, message)),
             None => Ok(arguments),
         }
+    }
+
+    /// The whole command line, with its commands.
+    pub fn grammar() -> clap::Command {
+        Command::augment_subcommands(Self::command())
+    }
+
+    fn with_command() -> Result<Self, clap::Error> {
+        let matches = Self::grammar().try_get_matches()?;
+        let command = matches.subcommand().map(|_| Command::from_arg_matches(&matches));
+        Ok(Self { command: command.transpose()?, ..Self::from_arg_matches(&matches)? })
     }
 
     fn misuse(&self) -> Option<&'static str> {

@@ -34,7 +34,7 @@ mod tests {
 
     #[test]
     fn clap_still_writes_the_lines_that_are_patched() {
-        let script = String::from_utf8(script(Shell::Zsh, Arguments::command())).unwrap();
+        let script = String::from_utf8(script(Shell::Zsh, Arguments::grammar())).unwrap();
         assert!(script.contains("' \\\n\":: :{_ptxfmt_commands; _files}\""));
         assert!(script.contains("(^(lint|") && !script.contains("'::paths"));
     }

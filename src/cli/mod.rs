@@ -18,8 +18,6 @@ mod schedule;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::CommandFactory;
-
 use self::args::{Arguments, Command, Options};
 use crate::report::text::{visible, visible_message};
 use crate::{config, lsp};
@@ -70,9 +68,9 @@ fn dispatch(arguments: &Arguments) -> io::Result<Status> {
         Some(Command::Lsp { .. }) => return serve(&arguments.options),
         Some(Command::Explain { rule }) => explain::explain(&mut text, rule.as_deref())?,
         Some(Command::Completions { shell }) => {
-            text = completions::script(*shell, Arguments::command());
+            text = completions::script(*shell, Arguments::grammar());
         }
-        Some(Command::Man) => explain::man_page(&mut text, Arguments::command())?,
+        Some(Command::Man) => explain::man_page(&mut text, Arguments::grammar())?,
         Some(Command::Schema) => text = config::schema().into_bytes(),
     }
     io::stdout().write_all(&text)?;

@@ -96,6 +96,12 @@ impl<'m> FunctionContext<'m> {
             || (explained.len() < self.most_explained && explained.insert(instruction.mnemonic))
     }
 
+    /// Whether `instruction` is among the first [`Self::most_explained`] whose operands do not fit.
+    pub fn may_explain_operands(&self, instruction: Instruction) -> bool {
+        let first_unexplained = self.typing.mismatches.get(self.most_explained);
+        first_unexplained.is_none_or(|(other, _)| instruction.index < other.index)
+    }
+
     /// The way to the flow analyses. There is none where they would build on an error.
     pub fn flow(&self) -> Option<Flow<'_>> {
         self.local_flow().filter(|_| !self.is_partial())

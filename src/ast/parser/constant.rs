@@ -44,6 +44,17 @@ impl Value {
     }
 }
 
+impl From<Value> for Constant {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Signed(value) => Self::Int(value),
+            Value::Unsigned(value) => Self::Int(value as i64),
+            Value::Single(value) => Self::Single(value),
+            Value::Double(value) => Self::Double(value),
+        }
+    }
+}
+
 const NEEDS_INTEGER: &str = "this needs an integer constant";
 const DIVIDES_BY_ZERO: &str = "this constant expression divides by zero";
 
@@ -218,17 +229,19 @@ impl Parser<'_, '_> {
         Ok(Number { value, span: self.bump() })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn constant(&mut self) -> Parsed<Constant> {
-        if self.at(TokenKind::HexSingle) {
-            return Ok(Constant::Single(self.hex_single()));
+        if self.token.value == NO_VALUE {
+            return match self.token.kind {
+                TokenKind::HexSingle => Ok(Constant::Single(self.hex_single())),
+                _ => self.expression(0).map(Constant::from),
+            };
         }
-        Ok(match self.expression(0)? {
-            Value::Signed(value) => Constant::Int(value),
-            Value::Unsigned(value) => Constant::Int(value as i64),
-            Value::Single(value) => Constant::Single(value),
-            Value::Double(value) => Constant::Double(value),
-        })
+        let Number { value, span } = self.number()?;
+        match precedence(self.token.kind) {
+            None => Ok(Constant::Int(value as i64)),
+            Some(_) => self.operators(span, Value::Signed(value as i64), 0).map(Constant::from),
+        }
     }
 
     fn hex_single(&mut self) -> f32 {
@@ -263,7 +276,7 @@ impl Parser<'_, '_> {
         Ok((value, self.since(start)))
     }
 
-    #[inline]
+    #[inline(never)]
     fn expression(&mut self, loosest: u8) -> Parsed<Value> {
         let start = self.token.span;
         let left = self.term()?;
@@ -295,16 +308,7 @@ impl Parser<'_, '_> {
         Ok(left)
     }
 
-    #[inline(always)]
     fn term(&mut self) -> Parsed<Value> {
-        match self.token.value {
-            NO_VALUE => self.unusual_term(),
-            _ => Ok(Value::Signed(self.number()?.value as i64)),
-        }
-    }
-
-    #[inline(never)]
-    fn unusual_term(&mut self) -> Parsed<Value> {
         let (start, text) = (self.token.span, self.text());
         match self.token.kind {
             TokenKind::Int => {

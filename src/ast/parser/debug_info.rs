@@ -28,7 +28,7 @@ impl Parser<'_, '_> {
         Ok(ItemKind::File { index, path, has_timestamp })
     }
 
-    #[inline]
+    #[inline(always)]
     fn source_position(&mut self) -> Parsed<SourcePosition> {
         Ok([self.number_in_32_bits()?, self.number_in_32_bits()?, self.number_in_32_bits()?]
             .map(|number| number.value as u32))

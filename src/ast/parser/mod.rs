@@ -149,10 +149,11 @@ impl<'s, 'k> Parser<'s, 'k> {
 
     #[inline(always)]
     fn bump(&mut self) -> Span {
-        self.previous = self.token.span;
+        let span = self.token.span;
+        self.previous = span;
         self.window.take();
         self.advance();
-        self.previous
+        span
     }
 
     /// Sets the role of the next token.

@@ -23,9 +23,11 @@ impl<'s> Window<'s> {
     /// The first token that has not been taken.
     #[inline(always)]
     pub fn current(&mut self) -> Token {
-        match self.tokens.get(self.next) {
-            Some(&token) => token,
-            None => self.refill(),
+        loop {
+            match self.tokens.get(self.next) {
+                Some(&token) => return token,
+                None => self.refill(),
+            }
         }
     }
 
@@ -61,10 +63,9 @@ impl<'s> Window<'s> {
     }
 
     #[inline(never)]
-    fn refill(&mut self) -> Token {
+    fn refill(&mut self) {
         self.tokens.drain(..self.start);
         (self.start, self.next) = (0, self.next - self.start);
         self.lexer.read_batch(&mut self.tokens);
-        self.tokens[self.next]
     }
 }

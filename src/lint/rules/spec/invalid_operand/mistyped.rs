@@ -58,7 +58,8 @@ impl Fault<'_, '_> {
         };
         let wording = Wording::new(format!("{text} is `{own}`, but {place} is {wanted}"));
         let advice = format!("use a register of type {registers}");
-        match self.retyped(own) {
+        let may_retype = self.context.may_explain_operands(self.instruction);
+        match may_retype.then(|| self.retyped(own)).flatten() {
             Some(mnemonic) => wording.help(format!("{advice}, or write {}", code(mnemonic))),
             None => wording.help(format!("{advice}; {remedy}")),
         }

@@ -39,6 +39,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
             // A newer ISA may have other operand lists, but seldom other types.
             Mismatch::Operand(_)
                 if !is_newer
+                    && context.may_explain_operands(instruction)
                     && let Some(order) =
                         fitting_order(context.module, &context.names, instruction) =>
             {
