@@ -27,8 +27,6 @@ fn with_paths_or_command(script: &str, command: &Command) -> String {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
     use crate::cli::args::Arguments;
 

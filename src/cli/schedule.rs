@@ -30,7 +30,7 @@ pub(super) fn start_threads(
         None | Some(0) => std::thread::available_parallelism().map_or(1, usize::from),
         Some(jobs) => jobs.into(),
     };
-    let tree_bytes = 3 * largest / threads as u64;
+    let tree_bytes = largest.saturating_mul(3) / threads as u64;
     heap::expect(tree_bytes);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
     (pool.start_handler(move |_| heap::expect(tree_bytes)).use_current_thread().build_global())
