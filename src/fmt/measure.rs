@@ -89,7 +89,16 @@ pub fn item(tokens: &[Token], limit: usize) -> (usize, usize) {
 /// fits in `room`. A list of lists has one a row.
 pub fn row_length(tokens: &[Token], most: usize, room: usize) -> usize {
     let (mut widest, mut width) = (0, 0);
-    for token in tokens {
+    // Most lists are of single integers.
+    let is_plain = |[element, comma]: &&[Token; 2]| {
+        (element.kind, element.role, comma.kind)
+            == (TokenKind::Int, Role::Element, TokenKind::Comma)
+    };
+    let mut plain = 0;
+    for [element, _] in tokens.as_chunks().0.iter().take_while(is_plain) {
+        (widest, plain) = (widest.max(element.span.range().len() + 1), plain + 2);
+    }
+    for token in &tokens[plain..] {
         match token.kind {
             TokenKind::OpenBrace => return 1,
             TokenKind::CloseBrace => break,

@@ -18,6 +18,7 @@ impl Parser<'_, '_> {
         Ok(Initializer { span: self.since(start), ..summary })
     }
 
+    #[inline(always)]
     fn initial_value(&mut self, summary: &mut Initializer, depth: usize) -> Parsed {
         let start = self.token.span;
         if self.at(TokenKind::OpenBrace) {
@@ -50,12 +51,16 @@ impl Parser<'_, '_> {
             }
         }
         let here = Number { value: depth as u64, span: self.since(start) };
-        summary.shallowest =
-            summary.shallowest.filter(|other| other.value <= here.value).or(Some(here));
-        summary.deepest = summary.deepest.filter(|other| other.value >= here.value).or(Some(here));
+        if summary.shallowest.is_none_or(|other| other.value > here.value) {
+            summary.shallowest = Some(here);
+        }
+        if summary.deepest.is_none_or(|other| other.value < here.value) {
+            summary.deepest = Some(here);
+        }
         Ok(())
     }
 
+    #[inline(never)]
     fn initial_list(&mut self, summary: &mut Initializer, depth: usize) -> Parsed {
         let start = self.bump();
         if summary.lists.len() == depth {
@@ -82,6 +87,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn masked(&mut self, summary: &mut Initializer, mask: Number) -> Parsed {
         if summary.masks.len() < MOST_MASKS
             && summary.masks.iter().all(|known| known.value != mask.value)
@@ -99,6 +105,7 @@ impl Parser<'_, '_> {
         self.attached().expect(TokenKind::CloseParen, "`)`").map(drop)
     }
 
+    #[inline(never)]
     fn initial_address(&mut self, summary: &mut Initializer, masked: bool) -> Parsed {
         let mut name: Span = self.name("a name")?;
         let generic =

@@ -41,8 +41,6 @@ impl Fault<'_, '_> {
                 (_, false) => wording.help("`selp` turns a predicate into a number"),
             };
         }
-        let registers =
-            either(types().filter(|ty| ty.bits() == narrowest).map(|ty| format!("`{ty}`")));
         let takes_wider = types().any(|ty| ty.bits() > narrowest);
         let has_width = types().any(|ty| ty.bits() == own.bits());
         let (wanted, remedy) = match expected.ty.filter(|_| has_width) {
@@ -57,9 +55,13 @@ impl Fault<'_, '_> {
             ),
         };
         let wording = Wording::new(format!("{text} is `{own}`, but {place} is {wanted}"));
+        if !self.context.may_explain_operands(self.instruction) {
+            return wording;
+        }
+        let registers =
+            either(types().filter(|ty| ty.bits() == narrowest).map(|ty| format!("`{ty}`")));
         let advice = format!("use a register of type {registers}");
-        let may_retype = self.context.may_explain_operands(self.instruction);
-        match may_retype.then(|| self.retyped(own)).flatten() {
+        match self.retyped(own) {
             Some(mnemonic) => wording.help(format!("{advice}, or write {}", code(mnemonic))),
             None => wording.help(format!("{advice}; {remedy}")),
         }
