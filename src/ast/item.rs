@@ -24,6 +24,8 @@ pub struct Module<'s> {
     pub(crate) template: bool,
     /// The first NUL byte, unless they are all at the end.
     pub(crate) nul: Option<u32>,
+    /// The first carriage return with more of a `//` comment after it.
+    pub(crate) lone_return: Option<u32>,
 }
 
 impl<'s> Module<'s> {
@@ -39,6 +41,7 @@ impl<'s> Module<'s> {
             refused: false,
             template: false,
             nul: None,
+            lone_return: None,
         }
     }
 
@@ -69,6 +72,7 @@ impl<'s> Module<'s> {
         self.constant_errors.extend(later.constant_errors);
         self.damaged |= later.damaged;
         self.nul = self.nul.or(later.nul);
+        self.lone_return = self.lone_return.or(later.lone_return);
     }
 
     /// The items at module level, each followed by those in its body.

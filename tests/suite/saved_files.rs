@@ -72,6 +72,13 @@ fn a_trailing_nul_is_reported_and_kept() {
 }
 
 #[test]
+fn a_lone_carriage_return_that_hides_code_is_named() {
+    let hidden = messages(CLEAN.replace("ret;", "// note\rret;"));
+    assert!(matches!(&hidden[..], [only] if only.contains("carriage return")), "{hidden:?}");
+    assert!(messages(CLEAN.replace("ret;", "// note\r\r\nret;")).is_empty());
+}
+
+#[test]
 fn pasted_characters_are_named() {
     for (pasted, name) in [
         ("mov.u32\u{a0}%r, 1;", "no-break space"),

@@ -138,6 +138,11 @@ impl<'s, 'k> Parser<'s, 'k> {
                     "a `#` line must be a line marker, such as `# 1 \"file\"`",
                 );
             }
+            if self.at(TokenKind::LineComment)
+                && let Some(at) = memchr::memchr(b'\r', self.text())
+            {
+                self.module.lone_return.get_or_insert(self.token.span.start + at as u32);
+            }
             self.window.current_mut().gap = Gap::OTHER;
             self.window.take();
             self.token = self.window.current();

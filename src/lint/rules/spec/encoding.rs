@@ -12,7 +12,10 @@ pub const RULE: Rule = Rule {
     explanation: "\
 Comments may hold any text, but the rest of a file has to be ASCII. Formatting removes a \
 byte-order mark. It keeps the NUL that NVRTC and linkers put at the end of their output, since a \
-loader may rely on it.",
+loader may rely on it.
+
+A carriage return without a line feed does not end a `//` comment. That gets a warning, since an \
+editor may show the rest of the comment as code.",
     bad: ".file 1 \"größe.cu\"\n",
     good: ".file 1 \"groesse.cu\"\n",
     checks: &[Check::Module(check)],
@@ -43,6 +46,12 @@ fn check(context: &ModuleContext, report: &mut Report) {
         report
             .error(nul, "`ptxas` rejects a NUL byte, even in a comment or a string")
             .likely_fix(nul, "");
+    }
+    if let Some(at) = context.module.lone_return {
+        let message = "a carriage return (CR) alone does not end a `//` comment, so the text after it is ignored";
+        report
+            .warning(Span::new(at, at + 1), message)
+            .help("save the file with LF or CRLF line endings");
     }
     // When it looks for such bytes, `ptxas` takes `//` for a comment even in a string.
     let is_ascii = |string| {
