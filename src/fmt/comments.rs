@@ -81,6 +81,10 @@ impl Printer<'_> {
         if self.out.breaks(comment) != 1 || self.out.has_new_line(start, 1, own_indent) {
             return None;
         }
+        // Tabs may put it where it goes without putting it in the same column.
+        if self.out.has_new_line(start, 1, under) {
+            return Some(under);
+        }
         let (line_above, column) =
             (line_up_to(self.out.source, above), columns(line_up_to(self.out.source, start)));
         let statement_column =

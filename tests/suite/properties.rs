@@ -176,9 +176,13 @@ fn most_variants_are_valid() {
 #[test]
 fn what_fuzzing_found_stays_fixed() {
     let nearly_binary = format!("a{}b \x01\x01\x01\n#if", "\n".repeat(128));
-    for source in
-        [&nearly_binary, "\n\u{feff}\n#if", "mov.2 mma.sync.aligned.m16n8k8;\n#else\n", "ret exit;"]
-    {
+    for source in [
+        &nearly_binary,
+        "\n\u{feff}\n#if",
+        "mov.2 mma.sync.aligned.m16n8k8;\n#else\n",
+        "ret exit;",
+        "#if\n{\nred .a]\nsotr // a\n     // b\n",
+    ] {
         (0..=u8::MAX)
             .for_each(|seed| invariants::formatting_settles(source.as_bytes(), &style(seed)));
     }
