@@ -1,5 +1,7 @@
 //! Links the binary so that it starts quickly. Loading and relocating it would otherwise take longer
 //! than checking a small file.
+//!
+//! A static glibc cannot safely load name services, so the binary must look up no user or host.
 
 use std::path::Path;
 use std::process::Command;

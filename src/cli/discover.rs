@@ -169,6 +169,9 @@ struct Tree<'a> {
 fn gitignore(root: &Path, absolute: &Path) -> Option<IncrementalIgnore> {
     // Inside a repository, a .gitignore above its root does not count. Outside one, all of them do.
     let in_repository = absolute.ancestors().any(|folder| folder.join(".git").exists());
+    // Like git, it does not look the user up: a static C library can crash in that lookup.
+    let has_home = !cfg!(unix) || std::env::var_os("HOME").is_some_and(|home| !home.is_empty());
     let mut builder = WalkBuilder::new(root);
+    builder.git_global(has_home);
     builder.hidden(false).ignore(false).require_git(in_repository).build_matchers().pop()
 }

@@ -58,3 +58,16 @@ fn the_order_does_not_depend_on_threads() {
     assert_eq!(reported(&project, "--jobs 8"), names);
     assert_eq!(reported(&project, "--jobs 1"), names);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_users_own_ignore_file_counts_only_with_a_home() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("git")).unwrap();
+    fs::write(folder.path().join("git/ignore"), "a.ptx").unwrap();
+    fs::write(folder.path().join("a.ptx"), MESSY).unwrap();
+    let mut command = Command::new(BINARY);
+    command.arg("--check").current_dir(&folder).env_clear().env("XDG_CONFIG_HOME", folder.path());
+    Ran::of(&mut command, b"").exits(1);
+    Ran::of(command.env("HOME", folder.path()), b"").exits(0);
+}
