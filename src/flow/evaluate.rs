@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use super::arithmetic::{Arithmetic, Operator};
 use super::value::{Base, Pointer, Value};
 use super::{BlockId, Flow, Mention, Origin, Version};
-use crate::ast::{FunctionKind, Instruction, Operand, OperandKind};
+use crate::ast::{Instruction, Operand, OperandKind};
 use crate::isa::modifier::Space;
 use crate::isa::{Op, StateSpace};
 use crate::sema::Declaration;
@@ -38,7 +38,7 @@ impl<'a> Flow<'a> {
 
     /// The kind of address that the name of a variable in memory stands for.
     pub(super) fn pointer_to(&self, declaration: Declaration) -> Option<Pointer> {
-        let is_kernel = self.function.kind == FunctionKind::Kernel;
+        let is_kernel = self.function.is_kernel();
         Some(match (declaration.variable()?.specifiers.space, declaration) {
             (StateSpace::Reg, _) => return None,
             (StateSpace::Param, Declaration::Parameter(_)) if is_kernel => {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::scope::{Declared, Duplicate};
 use crate::ast::item::{Linkage, Prototype};
-use crate::ast::{Function, FunctionKind, Operand, Variable};
+use crate::ast::{Function, Operand, Variable};
 use crate::isa::schema::SpecialRegister;
 use crate::isa::{Kinds, StateSpace};
 use crate::source::Span;
@@ -48,7 +48,7 @@ impl<'m> Declaration<'m> {
             Self::Variable(_) => "variable",
             Self::Parameter(_) => "parameter",
             Self::Result(_) => "result",
-            Self::Function(function) if function.kind == FunctionKind::Kernel => "kernel",
+            Self::Function(function) if function.is_kernel() => "kernel",
             Self::Function(_) => "function",
             Self::Label(_) => "label",
             Self::BranchTargets(_) => "`.branchtargets` list",

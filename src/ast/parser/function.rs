@@ -99,9 +99,10 @@ impl Parser<'_, '_> {
     }
 
     fn end_of_header(&mut self, function: &Function, in_body: bool) -> Parsed {
-        let needs_body = function.prototype.directives.iter().find(|directive| {
-            function.kind == FunctionKind::Kernel || directive.kind == DirectiveKind::Language
-        });
+        let needs_body =
+            function.prototype.directives.iter().find(|directive| {
+                function.is_kernel() || directive.kind == DirectiveKind::Language
+            });
         match (self.token.kind, needs_body) {
             (TokenKind::OpenBrace, _) | (TokenKind::Semicolon, None) => return Ok(()),
             (TokenKind::Semicolon, Some(_)) if self.peek().0 == TokenKind::OpenBrace => {
@@ -132,7 +133,7 @@ impl Parser<'_, '_> {
             self.at_body_statement() || matches!(self.directive(), b"reg" | b"local" | b"param");
         if in_body {
             self.error(Span::at(self.previous.end), "missing `;` at the end of this statement");
-        } else if function.kind == FunctionKind::Kernel || needs_body.is_some() || at_body {
+        } else if function.is_kernel() || needs_body.is_some() || at_body {
             self.error(
                 Span::at(self.previous.end),
                 "missing `{` or `;` after this function's header",

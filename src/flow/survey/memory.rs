@@ -4,7 +4,7 @@ use super::Doubts;
 use super::plan::Conversion;
 use super::root::Root;
 use super::sketch::Sketch;
-use crate::ast::{Function, FunctionKind};
+use crate::ast::Function;
 use crate::flow::access::Demand;
 use crate::flow::{BlockShape, Flow, Pointer};
 use crate::isa::StateSpace;
@@ -47,7 +47,7 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(function: &Function) -> Self {
-        let (shape, is_kernel) = (BlockShape::of(function), function.kind == FunctionKind::Kernel);
+        let (shape, is_kernel) = (BlockShape::of(function), function.is_kernel());
         let last_thread = shape.sides.map_or(0, |_| shape.count as i64 - 1);
         Self {
             is_kernel,

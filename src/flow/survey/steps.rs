@@ -4,7 +4,7 @@ use super::memory::Need;
 use super::plan::{Conversion, Loading, Plan, Shortcut};
 use super::sketch::Sketch;
 use super::{Doubts, Survey};
-use crate::ast::{FunctionKind, Instruction, Operand, StatementKind};
+use crate::ast::{Instruction, Operand, StatementKind};
 use crate::flow::arithmetic::Arithmetic;
 use crate::flow::spread::Mixing;
 use crate::flow::{Meeting, Spread};
@@ -214,7 +214,7 @@ impl<'a> Survey<'a> {
         match after.map(|it| &it.kind).find(|it| !matches!(it, StatementKind::Label)) {
             Some(&StatementKind::Instruction { mnemonic, guarded: false, .. }) => {
                 matches!(self.plans[mnemonic as usize], Plan::Leave)
-                    && self.flow.function.kind == FunctionKind::Kernel
+                    && self.flow.function.is_kernel()
             }
             _ => false,
         }

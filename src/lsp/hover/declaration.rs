@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::instruction::describe_needs;
-use crate::ast::{Function, FunctionKind, Module, Variable};
+use crate::ast::{Function, Module, Variable};
 use crate::isa::StateSpace;
 use crate::isa::gate::Demand;
 use crate::isa::schema::SpecialRegister;
@@ -107,7 +107,7 @@ fn function(module: &Module, function: &Function) -> String {
 }
 
 pub fn keyword(function: &Function) -> &'static str {
-    if function.kind == FunctionKind::Kernel { ".entry" } else { ".func" }
+    if function.is_kernel() { ".entry" } else { ".func" }
 }
 
 fn one_line(text: &[u8]) -> String {

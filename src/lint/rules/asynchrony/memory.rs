@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::timeline::Timeline;
 use super::touch::{is_on_mbarrier, takes_descriptors};
 use crate::ast::item::DirectiveKind;
-use crate::ast::{FunctionKind, Instruction, Operand};
+use crate::ast::{Instruction, Operand};
 use crate::flow::{Base, Flow, Sample, Sampler, Value};
 use crate::isa::schema::Role;
 use crate::isa::signature::{AddressSpace, Shape};
@@ -172,8 +172,7 @@ impl<'a> Memory<'a> {
     fn locate(&self, place: &mut Place<'a>) {
         let base = place.address.map_or(Base::None, |it| it.base);
         // The host cannot pass a kernel an address in shared memory.
-        let is_from_host =
-            matches!(base, Base::Argument(..)) && self.flow.function.kind == FunctionKind::Kernel;
+        let is_from_host = matches!(base, Base::Argument(..)) && self.flow.function.is_kernel();
         let traced = place.address.and_then(|it| it.pointer.space());
         place.space = place.space.or(traced).or(is_from_host.then_some(StateSpace::Global));
         if place.space.is_none_or(|it| it == StateSpace::Shared) {

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashSet;
 
-use crate::ast::{FunctionKind, Instruction};
+use crate::ast::Instruction;
 use crate::flow::{BlockId, Cfg, Flow};
 use crate::isa::modifier::Space;
 use crate::isa::{Decoded, Effects, Op};
@@ -72,7 +72,7 @@ impl<'a> Timeline<'a> {
     }
 
     pub fn is_kernel(&self) -> bool {
-        self.flow.function.kind == FunctionKind::Kernel
+        self.flow.function.is_kernel()
     }
 
     /// Whether it is a kernel that leaves nothing of interest to other functions.

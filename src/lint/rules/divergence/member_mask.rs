@@ -1,7 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use super::splits::{distinct, report_split};
-use crate::ast::{FunctionKind, Instruction};
+use crate::ast::Instruction;
 use crate::flow::{BlockShape, Certainty, Doubts, Flow, Meeting, Split, WARP};
 use crate::lint::rules::prelude::*;
 
@@ -27,7 +27,7 @@ const FARTHEST_PARTNER: usize = 16;
 fn check(context: &FunctionContext, report: &mut Report) {
     let Some(flow) = context.flow_if(Doubts::DIVERGENCE | Doubts::MASK) else { return };
     // The caller of a device function may have picked its lanes.
-    if context.function.kind == FunctionKind::Kernel {
+    if context.function.is_kernel() {
         check_left_out(context, &flow, report);
     }
     for found in distinct(flow, |split, it| split.others_wait && missed(&flow, split, it).is_some())

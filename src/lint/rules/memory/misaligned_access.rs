@@ -1,6 +1,5 @@
 use rustc_hash::FxHashSet;
 
-use crate::ast::FunctionKind;
 use crate::flow::{Access, Base, Certainty, Doubts, Flow, Value, WARP};
 use crate::lint::rules::prelude::*;
 use crate::sema::Entity;
@@ -40,9 +39,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
             Base::Variable(id) => {
                 (id, context.names.entities[id.index()].declaration.known_alignment())
             }
-            Base::Argument(id, _) if context.function.kind == FunctionKind::Kernel => {
-                (id, u64::MAX)
-            }
+            Base::Argument(id, _) if context.function.is_kernel() => (id, u64::MAX),
             _ => continue,
         };
         let Some(cause) = cause(&flow, access, address, declared) else { continue };

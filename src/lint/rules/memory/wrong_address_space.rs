@@ -1,6 +1,6 @@
 use rustc_hash::FxHashSet;
 
-use crate::ast::{FunctionKind, Instruction, Operand, OperandKind};
+use crate::ast::{Instruction, Operand, OperandKind};
 use crate::diagnostic::Finding;
 use crate::flow::{Base, Doubts, Flow, Pointer};
 use crate::isa::{Op, StateSpace};
@@ -81,7 +81,7 @@ fn global_arguments(flow: &Flow) -> FxHashSet<Base> {
     const GLOBAL: Option<StateSpace> = Some(StateSpace::Global);
     let uses = flow.reachable_instructions().flat_map(|it| uses(flow, it));
     let global = uses.filter(|it| it.1 == GLOBAL || it.2.and_then(Pointer::space) == GLOBAL);
-    let is_kernel = flow.function.kind == FunctionKind::Kernel;
+    let is_kernel = flow.function.is_kernel();
     let addresses = global.map(|it| flow.value(it.0)).filter(|it| it.index_is_natural);
     addresses.map(|it| it.base).filter(|it| is_kernel && matches!(it, Base::Argument(..))).collect()
 }

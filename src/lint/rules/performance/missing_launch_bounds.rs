@@ -1,4 +1,3 @@
-use crate::ast::FunctionKind;
 use crate::ast::item::DirectiveKind::{MaxNreg, MaxNtid, ReqNtid};
 use crate::lint::rules::prelude::*;
 
@@ -19,7 +18,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
     let function = context.function;
     let has = |kind| function.prototype.directive(kind).is_some();
     let is_bounded = [MaxNtid, ReqNtid, MaxNreg].into_iter().any(has);
-    if function.kind == FunctionKind::Kernel && !is_bounded && !context.is_partial() {
+    if function.is_kernel() && !is_bounded && !context.is_partial() {
         let message = format!("the kernel {} has no launch bounds", context.code(function.name));
         report
             .warning(function.name, message)

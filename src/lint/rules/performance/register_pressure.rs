@@ -1,5 +1,5 @@
+use crate::ast::Instruction;
 use crate::ast::item::DirectiveKind::{MaxNreg, MaxNtid, MinNctaPerSm, ReqNtid};
-use crate::ast::{FunctionKind, Instruction};
 use crate::flow::{Flow, Origin, state_space};
 use crate::isa::{DataType, Op, StateSpace};
 use crate::lint::rules::prelude::*;
@@ -105,7 +105,7 @@ fn is_free(flow: &Flow, write: Instruction) -> bool {
         && match write.op() {
             Some(Op::Mov(_)) => true,
             Some(Op::Ld(ld)) => match ld.space.map(state_space) {
-                Some(StateSpace::Param) => flow.function.kind == FunctionKind::Kernel,
+                Some(StateSpace::Param) => flow.function.is_kernel(),
                 space => space == Some(StateSpace::Const),
             },
             _ => false,

@@ -108,7 +108,7 @@ fn fault(
     usage: Use,
     role: Option<Role>,
 ) -> Option<(&'static str, &'static str)> {
-    let in_kernel = context.function.kind == FunctionKind::Kernel;
+    let in_kernel = context.function.is_kernel();
     // `ptxas` looks through neither an index nor a bare offset.
     let is_direct = operand.kind() == OperandKind::Address || operand.is_plain_name();
     let platform = context.header.platform;
