@@ -74,7 +74,8 @@ fn directive(source: &[u8], start: usize) -> Option<(TokenKind, usize, u32)> {
     (!is_other).then_some((TokenKind::Directive, end, NO_VALUE))
 }
 
-static IN_NAME: [bool; 256] = {
+/// The bytes that may follow the first of a name.
+pub static IN_NAME: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0_u8);
     while byte < 128 {
         table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';

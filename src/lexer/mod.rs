@@ -13,7 +13,7 @@ use crate::source::Span;
 
 /// The runs of characters that a name can be made of, wherever they stand.
 pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_$%".contains(byte))
+    text.split(|&byte| !common::IN_NAME[usize::from(byte)] && byte != b'%')
         .filter(|word| !word.is_empty())
 }
 

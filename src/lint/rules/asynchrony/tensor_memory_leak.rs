@@ -59,11 +59,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
 
 /// Whether this warp or another may free it.
 fn is_freed(timeline: &Timeline, allocation: Instruction) -> Option<bool> {
-    let frees = |it| Action::Free.is_at(it);
-    Some(
-        timeline.meets(Direction::Forward, allocation, frees)?
-            || timeline.beside(allocation)?.into_iter().any(frees),
-    )
+    timeline.meets_in_any_warp(Direction::Forward, allocation, |it| Action::Free.is_at(it))
 }
 
 /// An allocation, and a later decision by which all the warps together leave it behind.

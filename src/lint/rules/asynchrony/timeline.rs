@@ -158,6 +158,16 @@ impl<'a> Timeline<'a> {
         self.search(direction, start, |it| if wanted(it) { Step::Found } else { Step::Go })
     }
 
+    /// As [`Self::meets`], or whether another warp may run such an event at any time.
+    pub fn meets_in_any_warp(
+        &self,
+        direction: Direction,
+        start: Instruction,
+        wanted: impl Fn(Instruction<'a>) -> bool,
+    ) -> Option<bool> {
+        Some(self.meets(direction, start, &wanted)? || self.beside(start)?.into_iter().any(wanted))
+    }
+
     pub fn runs_once(&self, event: Instruction) -> bool {
         self.meets(Direction::Forward, event, |it| it.index == event.index) == Some(false)
     }

@@ -63,11 +63,7 @@ fn needs_memory(event: Instruction) -> bool {
 
 /// Whether this warp or another may have allocated before `event`.
 fn is_allocated(timeline: &Timeline, event: Instruction) -> Option<bool> {
-    let allocates = |it| Action::Allocate.is_at(it);
-    Some(
-        timeline.meets(Direction::BeforeFirstRun, event, allocates)?
-            || timeline.beside(event)?.into_iter().any(allocates),
-    )
+    timeline.meets_in_any_warp(Direction::BeforeFirstRun, event, |it| Action::Allocate.is_at(it))
 }
 
 /// For a kernel with one allocation.
