@@ -68,6 +68,10 @@ pub(super) enum Command {
         /// Some editors pass this to every server
         #[arg(long, hide = true)]
         stdio: bool,
+
+        /// Likewise. The server ends with its input, so it need not watch that process
+        #[arg(long = "clientProcessId", hide = true, value_name = "PID")]
+        client_process_id: Option<String>,
     },
     /// Explain a rule, or list the rules
     Explain {

@@ -17,7 +17,8 @@ pub(super) struct Input {
     pub path: PathBuf,
     pub absolute: PathBuf,
     pub size: u64,
-    pub language: Language,
+    /// What its name says that it holds. If that says nothing, its text has to show it to be PTX.
+    pub language: Option<Language>,
     pub config: Arc<Config>,
 }
 
@@ -64,15 +65,15 @@ impl<'a> Discovery<'a> {
         inputs
     }
 
-    /// A file that the user named. It is taken whatever its extension, unless it is excluded.
+    /// A file that the user named. It gets an answer whatever its extension, unless it is excluded.
     pub fn named(&mut self, path: &Path, size: u64) -> Option<Input> {
         let absolute = config::absolute(self.current_folder, path);
         let config = self.config(&absolute)?;
-        let language = Language::of(path).unwrap_or(Language::Ptx);
+        let language = Language::of(path);
         if config.excludes(&absolute, false) {
             return self.skip(Count::Excluded);
         }
-        if language == Language::Cpp && self.arguments.no_lint {
+        if language == Some(Language::Cpp) && self.arguments.no_lint {
             return self.skip(Count::CppFiles);
         }
         Some(Input { path: path.to_owned(), absolute, size, language, config })
@@ -120,7 +121,7 @@ impl<'a> Discovery<'a> {
         }
         let path = tree.shown.join(entry.relative_path());
         let metadata = entry.metadata().map_err(|cause| self.fail(&path, cause)).ok()?;
-        Some(Input { path, absolute, size: metadata.len(), language, config })
+        Some(Input { path, absolute, size: metadata.len(), language: Some(language), config })
     }
 
     /// The absolute path of an entry, unless it is hidden, ignored or excluded.

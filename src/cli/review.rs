@@ -36,14 +36,18 @@ pub(super) struct Review {
 impl Review {
     pub fn new(
         mode: Mode,
-        language: Language,
+        language: Option<Language>,
         source: &[u8],
         config: &Config,
         rules: Selection,
     ) -> Self {
         let mut review = Self::default();
         match mode {
-            _ if language == Language::Cpp => {
+            _ if language.is_none() && !engine::starts_as_ptx(source) => {
+                review.summary.add(Count::Unparsed, mode.rewrites().into());
+                review.findings.push(engine::not_ptx());
+            }
+            _ if language == Some(Language::Cpp) => {
                 let report =
                     engine::lint_inline_asm(source, rules, config.asm_version, config.asm_target);
                 review.summary.add(Count::AsmChecked, report.checked);

@@ -10,7 +10,7 @@ use super::job::{Job, Outcome};
 use super::progress::Progress;
 use super::review::Mode;
 use super::{Status, contents, schedule};
-use crate::config::Resolver;
+use crate::config::{Language, Resolver};
 use crate::diagnostic::Severity;
 use crate::report::summary::Count;
 
@@ -54,6 +54,9 @@ impl Run<'_> {
         if !options.quiet && io::stderr().is_terminal() {
             self.progress.show();
         }
+        if self.job.arguments.mode().rewrites() && self.refuse_missing_paths()? {
+            return Ok(());
+        }
         let inputs = self.discover(|discovery| discovery.inputs())?;
         self.progress.set_total(inputs.len());
 
@@ -78,6 +81,21 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// A word that names nothing may be a guessed command, as in `ptxfmt stats k.ptx`, and then
+    /// nobody asked for a rewrite. Returns whether there is one.
+    fn refuse_missing_paths(&mut self) -> io::Result<bool> {
+        let _hidden = self.progress.hide();
+        let mut is_any_missing = false;
+        for path in self.job.arguments.inputs() {
+            if let Err(cause) = path.symlink_metadata() {
+                let message = format!("{cause}, so no file is written");
+                self.console.remark(Severity::Error, path, &message)?;
+                is_any_missing = true;
+            }
+        }
+        Ok(is_any_missing)
+    }
+
     /// If the mode rewrites, stdout gets the new text or else the old, whatever goes wrong.
     fn stdin(&mut self) -> io::Result<()> {
         let options = &self.job.arguments.options;
@@ -85,7 +103,11 @@ impl Run<'_> {
         let source = contents::read_to_limit(io::stdin(), 0)
             .map_err(|cause| io::Error::other(format!("cannot read stdin: {cause}")))?;
         let size = source.len() as u64;
-        let input = self.discover(|discovery| discovery.named(name, size))?;
+        let mut input = self.discover(|discovery| discovery.named(name, size))?;
+        // Whoever pipes a text without a name says that it is PTX, and no file is at stake.
+        if let (Some(input), None) = (&mut input, &options.stdin_filename) {
+            input.language = Some(Language::Ptx);
+        }
 
         let mut printed = None;
         let outcome = input.map(|input| {

@@ -1,5 +1,6 @@
 //! Applies the fixes that are certainly right, until none is left.
 
+use crate::ast::parser::SYNTAX;
 use crate::diagnostic::{Finding, Fix};
 use crate::lint::Selection;
 use crate::source::replace_all;
@@ -16,7 +17,17 @@ pub struct Fixed {
     pub findings: Vec<Finding>,
 }
 
+/// Applies the fixes that are certainly right. A source that would still have a syntax error is left
+/// as it is, since its text may not mean what it was taken for.
 pub fn fix(source: &[u8], rules: Selection) -> Fixed {
+    let fixed = apply_until_settled(source, rules);
+    if fixed.text.is_some() && fixed.findings.iter().any(|finding| finding.rule == SYNTAX) {
+        return Fixed { text: None, applied: 0, findings: super::lint(source, rules) };
+    }
+    fixed
+}
+
+fn apply_until_settled(source: &[u8], rules: Selection) -> Fixed {
     let mut fixed = Fixed { text: None, applied: 0, findings: super::lint(source, rules) };
     for _ in 0..MOST_ROUNDS {
         let mut fixes: Vec<&Fix> = fixed

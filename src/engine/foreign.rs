@@ -4,11 +4,30 @@ use super::MAX_SOURCE_BYTES;
 use crate::ast::dialect::BYTE_ORDER_MARK;
 use crate::ast::parser::SYNTAX;
 use crate::diagnostic::{Finding, Severity};
+use crate::lexer::Lexer;
 use crate::source::Span;
 
 /// How much of a file is looked at.
 const SAMPLE: usize = 1024;
 const EXCLUDE: &str = "if it is not meant to be PTX, add it to `exclude` in ptxfmt.toml";
+
+/// Whether the code starts with `.version` and a number, which shows a file to be PTX whatever its
+/// name. That a text parses shows nothing: `on: push:` is two labels.
+pub fn starts_as_ptx(source: &[u8]) -> bool {
+    let text = &source[..source.len().min(MAX_SOURCE_BYTES)];
+    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    let mut words = Lexer::new(text, Span::of(0..text.len())).code().map(|it| &text[it.1.range()]);
+    matches!((words.next(), words.next()), (Some(b".version"), Some([b'0'..=b'9', ..])))
+}
+
+/// The one finding of a file that neither its name nor its text shows to be PTX.
+pub fn not_ptx() -> Finding {
+    let message = "this file is not PTX: its name does not end in `.ptx`, and its code does not \
+                   start with `.version`";
+    let mut finding = Finding::new(SYNTAX, Severity::Error, Span::at(0), message);
+    finding.help("it is left as it is; name a folder to take only the PTX in it");
+    finding
+}
 
 pub fn refusal(source: &[u8]) -> Option<Finding> {
     let (message, help) = if source.len() > MAX_SOURCE_BYTES {

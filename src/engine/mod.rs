@@ -8,6 +8,7 @@ mod read;
 use std::fmt;
 
 pub use self::fix::{Fixed, fix};
+pub(crate) use self::foreign::{not_ptx, starts_as_ptx};
 pub use self::inline_asm::{InlineReport, lint_inline_asm};
 use self::read::read;
 use crate::ast::Module;

@@ -70,7 +70,8 @@ fn quick_fix(view: &View, finding: &Finding, fix: &Fix) -> CodeAction {
 
 fn fix_all(view: &View) -> Option<CodeAction> {
     let settings = Some(&view.document.settings).filter(|settings| settings.error.is_none())?;
-    let fixed = engine::fix(view.source, settings.rules).text?;
+    let fixed =
+        view.document.is_surely_ptx().then(|| engine::fix(view.source, settings.rules))?.text?;
     Some(CodeAction {
         title: "Apply all certain fixes".into(),
         kind: Some(CodeActionKind::new(FIX_ALL)),

@@ -16,6 +16,7 @@ use super::settings::Settings;
 use super::uri;
 use crate::config::Language;
 use crate::diagnostic::Finding;
+use crate::engine;
 use crate::source::Span;
 
 pub struct Document {
@@ -23,6 +24,8 @@ pub struct Document {
     /// Where it is or, if it is not a file, where a new file in the workspace would be.
     pub path: PathBuf,
     pub language: Language,
+    /// Whether its name or the editor says that it is PTX.
+    is_called_ptx: bool,
     pub version: i32,
     pub text: String,
     pub client: Client,
@@ -41,8 +44,10 @@ impl Document {
         );
         let path = uri::to_path(&item.uri);
         let named = Language::of(path.as_deref().unwrap_or(Path::new(&item.uri.0)));
+        let is_called_ptx = named == Some(Language::Ptx) || item.language_id.to_string() == "ptx";
         let mut document = Self {
             uri: item.uri,
+            is_called_ptx,
             path: path.unwrap_or_else(|| root.join("untitled")),
             language: named.unwrap_or(if is_cpp { Language::Cpp } else { Language::Ptx }),
             version: item.version,
@@ -67,6 +72,11 @@ impl Document {
             Cow::Owned(layout) => Some(layout),
         };
         (self.text, self.findings) = (text, None);
+    }
+
+    /// Whether it may be formatted or fixed as a whole, as an editor does unasked on saving.
+    pub fn is_surely_ptx(&self) -> bool {
+        self.is_called_ptx || engine::starts_as_ptx(self.text.as_bytes())
     }
 
     pub fn view(&self) -> View<'_> {

@@ -13,7 +13,7 @@ pub fn format(view: &View, range: Option<Range>) -> Result<Option<Vec<TextEdit>>
     if let Some(error) = &settings.error {
         return Err(format!("not formatted, since the configuration is invalid: {error}"));
     }
-    if settings.excluded {
+    if settings.excluded || !view.document.is_surely_ptx() {
         return Ok(None);
     }
     let new = match engine::format(view.source, &settings.style, Selection::none()).text {

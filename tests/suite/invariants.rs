@@ -70,9 +70,10 @@ pub fn fixes_settle(source: &[u8]) {
     let text = fixed.text.as_deref().unwrap_or(source);
     findings_are_in_place(text, &fixed.findings);
     let is_fixable = |finding: &&Finding| finding.fix.as_ref().is_some_and(|fix| fix.certain);
-    assert_eq!(fixed.findings.iter().find(is_fixable), None);
-    if fixed.applied > 0 && ptxfmt::parse(source).syntax_errors().is_empty() {
-        assert_eq!(ptxfmt::parse(text).syntax_errors(), [], "a fix broke the syntax");
+    if ptxfmt::parse(text).syntax_errors().is_empty() {
+        assert_eq!(fixed.findings.iter().find(is_fixable), None);
+    } else {
+        assert_eq!(fixed.text, None, "a text with a syntax error was fixed");
     }
 }
 

@@ -5,6 +5,7 @@ mod configuration;
 mod faults;
 mod inline_asm;
 mod modes;
+mod only_ptx;
 mod output;
 mod walk;
 

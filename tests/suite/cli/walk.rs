@@ -31,7 +31,7 @@ fn it_says_why_it_found_nothing() {
 }
 
 #[test]
-fn a_named_file_is_taken_whatever_its_extension_unless_excluded() {
+fn named_ptx_is_taken_whatever_its_extension_unless_excluded() {
     let project = Project::with(&[
         ("ptxfmt.toml", "exclude = ['gen/**', '*.min.ptx']"),
         ("a.s", MESSY),
@@ -42,10 +42,14 @@ fn a_named_file_is_taken_whatever_its_extension_unless_excluded() {
 }
 
 #[test]
-fn a_missing_file_stops_no_other() {
-    let project = Project::with(&[("a.ptx", MESSY)]);
-    project.run("none.ptx a.ptx").exits(2).says("none.ptx");
-    assert_eq!(project.read("a.ptx"), CLEAN);
+fn a_missing_path_stops_all_writing_but_no_check() {
+    let text = MESSY.replace("ret ;", "ret;;");
+    let project = Project::with(&[("a.ptx", MESSY), ("b.ptx", &text)]);
+    for arguments in ["stats a.ptx", "a.ptx none.ptx", ". a.ptx/none", "lint --fix b.ptx none"] {
+        project.run(arguments).exits(2).says("no file is written");
+    }
+    assert_eq!((project.read("a.ptx"), project.read("b.ptx")), (MESSY.into(), text));
+    project.run("--check none.ptx a.ptx").exits(2).says("none.ptx").says("unformatted");
 }
 
 #[test]
