@@ -55,6 +55,6 @@ mod wording;
 pub use diagnostic::{Finding, Fix, Label, Severity};
 pub use engine::{Checked, Fixed, Formatted, Refusal, check, fix, format, lint, parse};
 pub use engine::{InlineReport, lint_inline_asm};
-pub use fmt::{ModifierOrder, Style};
+pub use fmt::{InstructionRows, LoopIndent, ModifierOrder, Style};
 pub use lint::{Group, Rule, Selection, UnknownRule, rules};
 pub use source::Span;

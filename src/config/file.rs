@@ -45,6 +45,28 @@ pub(super) struct Format {
     comment_column: Columns<1000>,
     /// The order of an instruction's modifiers.
     modifier_order: ModifierOrder,
+    /// What becomes of instructions that share a line.
+    instruction_rows: InstructionRows,
+    /// What becomes of code that is indented under a label.
+    loop_indent: LoopIndent,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum InstructionRows {
+    /// Each gets a line of its own.
+    Split,
+    /// They stay on one line, if it fits.
+    Keep,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum LoopIndent {
+    /// It goes to the depth of its block.
+    Flatten,
+    /// It stays one level deeper than the code around it.
+    Keep,
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
@@ -66,6 +88,8 @@ impl Default for Format {
             operand_column: Columns(style.operand_column),
             comment_column: Columns(style.comment_column),
             modifier_order: ModifierOrder::Canonical,
+            instruction_rows: InstructionRows::Split,
+            loop_indent: LoopIndent::Flatten,
         }
     }
 }
@@ -81,6 +105,14 @@ impl Format {
             modifier_order: match self.modifier_order {
                 ModifierOrder::Canonical => fmt::ModifierOrder::Canonical,
                 ModifierOrder::Keep => fmt::ModifierOrder::Keep,
+            },
+            instruction_rows: match self.instruction_rows {
+                InstructionRows::Split => fmt::InstructionRows::Split,
+                InstructionRows::Keep => fmt::InstructionRows::Keep,
+            },
+            loop_indent: match self.loop_indent {
+                LoopIndent::Flatten => fmt::LoopIndent::Flatten,
+                LoopIndent::Keep => fmt::LoopIndent::Keep,
             },
         }
     }

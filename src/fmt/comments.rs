@@ -1,7 +1,8 @@
 //! Places comments and `#` lines, and follows the comments that turn formatting off and on.
 
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr_iter, memrchr};
 
+use super::measure::ends_line;
 use super::output::Indent;
 use super::printer::{Printer, Tail};
 use crate::ast::line::Token;
@@ -22,6 +23,27 @@ fn columns(text: &[u8]) -> usize {
         if character == '\t' { (column / TAB_STOP + 1) * TAB_STOP } else { column + 1 }
     };
     bstr::ByteSlice::chars(text).fold(0, advance)
+}
+
+/// The column of the text at `offset`, if it starts its line.
+pub(super) fn indentation(source: &[u8], offset: u32) -> Option<usize> {
+    let before = &source[..offset as usize];
+    let blanks = before.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    let (before, blanks) = before.split_at(before.len() - blanks);
+    matches!(before, [] | [.., b'\n'] | b"\xEF\xBB\xBF").then(|| columns(blanks))
+}
+
+/// Whether a comment may bear on the text after it: a command, or a continued line.
+pub(super) fn may_fence(comment: &[u8]) -> bool {
+    memchr::memmem::find(comment, b"ptxfmt:").is_some() || comment.ends_with(b"\\")
+}
+
+/// Whether the comment at `start` is placed so as to continue the trailing one at `above`.
+fn is_under(source: &[u8], above: u32, start: u32) -> bool {
+    let (line_above, column) = (line_up_to(source, above), columns(line_up_to(source, start)));
+    let statement_column =
+        columns(&line_above[..line_above.len() - line_above.trim_ascii_start().len()]);
+    column == columns(line_above) || column > statement_column + CONTINUATION_OFFSET
 }
 
 impl Printer<'_> {
@@ -85,12 +107,31 @@ impl Printer<'_> {
         if self.out.has_new_line(start, 1, under) {
             return Some(under);
         }
-        let (line_above, column) =
-            (line_up_to(self.out.source, above), columns(line_up_to(self.out.source, start)));
-        let statement_column =
-            columns(&line_above[..line_above.len() - line_above.trim_ascii_start().len()]);
-        (column == columns(line_above) || column > statement_column + CONTINUATION_OFFSET)
-            .then_some(under)
+        is_under(self.out.source, above, start).then_some(under)
+    }
+
+    /// How many of `comments` make up the remark that trails `last`, if all of it can move up.
+    pub(super) fn movable_remark(&self, last: &Token, comments: &[Token]) -> usize {
+        let source = self.out.source;
+        let breaks = |above: &Token, comment: &Token| {
+            memchr_iter(b'\n', &source[above.span.end as usize..comment.span.start as usize])
+                .count()
+        };
+        if comments.first().is_none_or(|first| breaks(last, first) > 0) {
+            return 0;
+        }
+        let continues = |[above, comment]: &&[Token; 2]| {
+            breaks(above, comment) == 1 && is_under(source, above.span.start, comment.span.start)
+        };
+        let length = 1 + comments.array_windows().take_while(continues).count();
+        let can_move = |comment: &Token| {
+            let text = &source[comment.span.range()];
+            comment.kind != TokenKind::HashLine
+                && ends_line(source, comment)
+                && !text.contains(&b'\n')
+                && !may_fence(text)
+        };
+        if comments[..length].iter().all(can_move) { length } else { 0 }
     }
 
     pub(super) fn follow_fences(&mut self, token: &Token) {

@@ -40,6 +40,97 @@ pub fn least_width(tokens: &[Token]) -> usize {
     tokens.iter().map(|token| token.span.end - token.span.start).sum::<u32>() as usize
 }
 
+/// The width of `tokens` on one line. A mnemonic that `is_respelt` loses the spaces in it.
+pub fn flat_width(tokens: &[Token], is_respelt: bool, operand_column: usize) -> usize {
+    tokens.array_windows().fold(tokens[0].span.range().len(), |width, [previous, token]| {
+        let start = match token.role {
+            Role::FirstOperand => operand_column.max(width + 1),
+            Role::Modifier if is_respelt => width,
+            _ => width + spacing(previous, token),
+        };
+        start + token.span.range().len()
+    })
+}
+
+/// Whether only blanks follow `token` on its line of the source.
+#[inline]
+pub fn ends_line(source: &[u8], token: &Token) -> bool {
+    let mut rest = source[token.span.end as usize..].iter();
+    rest.find(|&&byte| byte == b'\n' || byte > b' ').is_none_or(|&byte| byte == b'\n')
+}
+
+/// Whether the source has a line break in the blanks before `token`.
+#[inline]
+pub fn follows_break(source: &[u8], token: &Token) -> bool {
+    let before = source[..token.span.start as usize].iter().rev();
+    let scan = || before.take_while(|&&byte| byte <= b' ').any(|&byte| byte == b'\n');
+    token.gap.breaks().map_or_else(scan, |breaks| breaks > 0)
+}
+
+/// Whether the source starts a later row of a list with the element at `index`. The line may be
+/// broken on either side of the comma.
+#[inline]
+pub fn starts_row(source: &[u8], tokens: &[Token], index: usize) -> bool {
+    if tokens[index].role != Role::Element {
+        return false;
+    }
+    let (before, own) = tokens[..=index].split_at(index - comments_before(tokens, index));
+    match before {
+        [.., opening] if opening.kind != TokenKind::Comma => false,
+        [.., last, comma] if !last.kind.is_trivia() && follows_break(source, comma) => true,
+        _ => own.iter().any(|token| follows_break(source, token)),
+    }
+}
+
+#[inline]
+pub fn comments_before(tokens: &[Token], index: usize) -> usize {
+    tokens[..index].iter().rev().take_while(|token| token.kind.is_trivia()).count()
+}
+
+/// A row of a list, as the source has it.
+pub struct SourceRow {
+    pub tokens: usize,
+    /// Its width without comments, unless a list in it takes several lines.
+    pub width: Option<usize>,
+    /// Whether another row follows.
+    pub is_followed: bool,
+}
+
+/// The row that `tokens` start with.
+pub fn source_row(source: &[u8], tokens: &[Token]) -> SourceRow {
+    let mut row = SourceRow { tokens: tokens.len(), width: None, is_followed: false };
+    let (mut width, mut depth, mut is_flat) = (0, 0_usize, true);
+    let mut previous: Option<&Token> = None;
+    for (index, token) in tokens.iter().enumerate() {
+        if depth > 0 {
+            is_flat &=
+                !follows_break(source, token) && !forces_break(source, &tokens[index - 1], token);
+        } else if token.kind == TokenKind::CloseBrace
+            || (index > 0 && starts_row(source, tokens, index))
+        {
+            (row.tokens, row.is_followed) = (index, token.role == Role::Element);
+            break;
+        }
+        match token.kind {
+            TokenKind::OpenBrace => depth += 1,
+            TokenKind::CloseBrace => depth -= 1,
+            kind if kind.is_trivia() => continue,
+            _ => {}
+        }
+        width += previous.map_or(0, |previous| spacing(previous, token)) + token.span.range().len();
+        previous = Some(token);
+    }
+    SourceRow { width: (is_flat && depth == 0).then_some(width), ..row }
+}
+
+/// Whether `tokens` have to take several lines, however short they are.
+pub fn must_break(source: &[u8], tokens: &[Token]) -> bool {
+    (1..tokens.len()).any(|index| {
+        forces_break(source, &tokens[index - 1], &tokens[index])
+            || starts_row(source, tokens, index)
+    })
+}
+
 /// How many times, up to `most`, `tokens` start with a comma and an element that are in place.
 #[inline]
 pub fn elements_in_place(tokens: &[Token], most: usize) -> usize {
@@ -53,7 +144,7 @@ pub fn elements_in_place(tokens: &[Token], most: usize) -> usize {
 
 /// Whether `token` cannot share a line with what is around it.
 #[inline]
-pub fn forces_break(source: &[u8], previous: &Token, token: &Token) -> bool {
+fn forces_break(source: &[u8], previous: &Token, token: &Token) -> bool {
     match token.kind {
         TokenKind::LineComment | TokenKind::HashLine => true,
         TokenKind::BlockComment => {

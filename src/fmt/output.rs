@@ -1,6 +1,6 @@
 //! Walks the source token by token, and copies only once something has to differ.
 //!
-//! The printer can choose the space before a token, but it cannot skip one.
+//! The printer can choose the space before a token, and it takes the tokens in order.
 
 use memchr::{memchr, memrchr};
 
@@ -49,7 +49,7 @@ pub struct Indent {
 
 impl Indent {
     /// Deeper blocks are not indented further, so that output stays in proportion to input.
-    const MOST_LEVELS: usize = 32;
+    pub const MOST_LEVELS: usize = 32;
     const MOST_SPACES: usize = 1024;
 
     pub fn levels(levels: usize) -> Self {
@@ -237,15 +237,27 @@ impl<'s> Output<'s> {
             if self.is_verbatim() {
                 return self.keep(next);
             }
-            let (ending, (tabs, spaces)) = (self.ending, self.tabs_and_spaces(indent));
-            self.replace(next as usize, |text| {
-                (0..breaks).for_each(|_| text.extend_from_slice(ending));
-                text.resize(text.len() + tabs, b'\t');
-                text.resize(text.len() + spaces, b' ');
-            });
+            self.break_line(next as usize, b"", breaks, indent);
         }
         self.column = self.width_of(indent);
         self.cursor = next as usize;
+    }
+
+    /// Puts a line of `text` above the current one, which so far has only its `indent`.
+    pub fn insert_line(&mut self, text: &[u8], indent: Indent) {
+        self.break_line(self.cursor, text, 1, indent);
+    }
+
+    /// Replaces the source up to `end` with `before`, line breaks and indentation.
+    #[inline]
+    fn break_line(&mut self, end: usize, before: &[u8], breaks: usize, indent: Indent) {
+        let (ending, (tabs, spaces)) = (self.ending, self.tabs_and_spaces(indent));
+        self.replace(end, |text| {
+            text.extend_from_slice(before);
+            (0..breaks).for_each(|_| text.extend_from_slice(ending));
+            text.resize(text.len() + tabs, b'\t');
+            text.resize(text.len() + spaces, b' ');
+        });
     }
 
     /// Keeps the source up to `end`, but for its line endings.

@@ -1,8 +1,11 @@
 //! Puts each statement on its own line, at the depth of its block.
 
+use super::loops::Loops;
+use super::measure::ends_line;
 use super::output::{Goal, Indent, LineEnding, Output};
+use super::rows::Row;
 use super::statement::Broken;
-use super::style::Style;
+use super::style::{LoopIndent, Style};
 use crate::ast::dialect::Dialect;
 use crate::ast::line::{Line, LineKind, LineSink, Token};
 use crate::source::Span;
@@ -32,9 +35,11 @@ pub struct Printer<'s> {
     pub(super) trailing: Option<(u32, Indent)>,
     /// The layout of a statement that goes on in the next [`Line`].
     pub(super) unfinished: Option<Broken>,
+    pub(super) row: Row,
+    pub(super) loops: Loops,
     pub(super) preprocessed: bool,
     span: Span,
-    code: Span,
+    pub(super) code: Span,
 }
 
 /// What came of printing one part of a file.
@@ -63,6 +68,8 @@ impl<'s> Printer<'s> {
             tail: if span.start == dialect.code.start { Tail::Nothing } else { Tail::Brace },
             trailing: None,
             unfinished: None,
+            row: Row::default(),
+            loops: Loops::default(),
             preprocessed: dialect.preprocessed.is_some(),
             span,
             code: dialect.code,
@@ -70,6 +77,7 @@ impl<'s> Printer<'s> {
     }
 
     pub fn finish(mut self) -> Printed {
+        self.end_row(&[]);
         let fenced = self.out.is_verbatim();
         if self.span.end == self.code.end && !self.out.is_done() {
             let is_ended =
@@ -96,7 +104,11 @@ impl<'s> Printer<'s> {
     }
 
     #[inline]
-    fn start_statement(&mut self, kind: LineKind, first: &Token) {
+    pub(super) fn start_statement(&mut self, kind: LineKind, code: &[Token]) {
+        if self.style.loop_indent == LoopIndent::Keep {
+            self.follow_loops(kind, code);
+        }
+        let first = &code[0];
         match kind {
             LineKind::Label => self.start_line(first, Indent::levels(self.depth.saturating_sub(1))),
             LineKind::Open => {
@@ -124,18 +136,25 @@ impl LineSink for Printer<'_> {
             .iter()
             .rposition(|token| !token.kind.is_trivia())
             .map_or(0, |last| last + 1);
-        let (code, comments) =
+        let (code, mut comments) =
             line.tokens.split_at(if line.unfinished { line.tokens.len() } else { code_end });
-        if let Some(first) = code.first() {
-            if self.unfinished.is_none() {
-                self.start_statement(line.kind, first);
+        if let Some(last) = code.last() {
+            let may_be_in_row =
+                self.row.is_open() || (comments.is_empty() && !ends_line(self.out.source, last));
+            if may_be_in_row && let Some(left) = self.add_to_row(line, code, comments) {
+                comments = left;
+            } else {
+                if self.unfinished.is_none() {
+                    self.start_statement(line.kind, code);
+                }
+                self.statement(line, code);
             }
-            self.statement(line, code);
         } else {
+            self.end_row(&[]);
             self.unfinished = None;
         }
         for comment in comments {
-            self.comment(comment, Indent::levels(self.depth), true);
+            self.comment(comment, Indent::levels(self.depth_of(comment)), true);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Shows that two texts are the same program. It trusts the lexer and the decoder, not the printer.
 
+use std::collections::VecDeque;
+
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
@@ -49,18 +51,34 @@ impl<'s> Reader<'s> {
     }
 }
 
-/// Checks that `new` has the tokens and comments of `span` in `old`, but for line endings and the
-/// order of modifiers that decode alike. If not, it gives the offset in `old` where they part.
+/// Checks that `new` has the tokens and comments of `span` in `old`, but for line endings, the
+/// order of modifiers that decode alike, and comments that have moved up past code. If not, it
+/// gives the offset in `old` where they part.
 pub fn prove(old: &[u8], span: Span, new: &[u8]) -> Result<(), u32> {
     let (mut old, mut new) = (Reader::new(old, span), Reader::new(new, Span::of(0..new.len())));
     let mut proven = FxHashSet::default();
+    let mut raised = VecDeque::new();
     loop {
         let offset = old.span.start;
+        if !raised.is_empty() && (old.kind.is_trivia() || old.kind == TokenKind::End) {
+            if raised.pop_front() != Some(old.text()) {
+                return Err(offset);
+            }
+            old.advance();
+            continue;
+        }
         if old.kind == new.kind && same_token(&old, &new) {
             if old.kind == TokenKind::End {
                 return Ok(());
             }
             old.advance();
+            new.advance();
+            continue;
+        }
+        // To the C preprocessor, a comment that ends in a backslash takes in the next line.
+        let is_comment = matches!(new.kind, TokenKind::LineComment | TokenKind::BlockComment);
+        if is_comment && !old.kind.is_trivia() && !new.text().ends_with(b"\\") {
+            raised.push_back(new.text());
             new.advance();
             continue;
         }
@@ -118,6 +136,7 @@ mod tests {
     fn accepts_spacing_line_endings_and_free_modifier_order() {
         assert!(same("ld .u32.global a,[b] ;/*\r\n*/", "ld.global.u32 a, [b]; /*\n*/\n"));
         assert!(same("mov.u32 a, %tid .x;", "mov.u32 a, %tid.x;"));
+        assert!(same("ret; ret; // a\n// b", "// a\n// b\nret;\nret;"));
     }
 
     #[test]
@@ -126,6 +145,10 @@ mod tests {
             ("ret; // a", "ret;"),
             ("ret; // a", "ret; // b"),
             ("// a\nret;", "// a ret;"),
+            ("ret;", "// a\nret;"),
+            ("ret; // a", "// a\nret; // a"),
+            ("ret; // a\n// b", "// b\nret; // a"),
+            ("ret; // a\\", "// a\\\nret;"),
             ("cvt.u32.u16 a, b;", "cvt.u16.u32 a, b;"),
             ("mul .lo.u32 a, b, c;", "mul.lo.u32 a, b, c;"),
             ("bar.sync.sync 0;", "bar.sync 0;"),

@@ -3,19 +3,20 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::measure::{self, forces_break, spacing};
+use super::measure::{self, comments_before, follows_break, spacing, starts_row};
 use super::output::Indent;
 use super::printer::{Printer, Tail};
 use super::style::ModifierOrder;
 use crate::ast::line::{Line, LineKind, Role, Token};
 use crate::isa::Mnemonic;
 use crate::lexer::TokenKind;
+use crate::source::Span;
 
 const VECTOR_ROW: usize = 8;
 const DATA_ROW: usize = 16;
 
 /// The tokens of a mnemonic, and what to print in their place.
-type Respelling<'m> = (Range<usize>, Cow<'m, str>);
+pub(super) type Respelling<'m> = (Range<usize>, Cow<'m, str>);
 
 /// The state of a statement that takes several lines.
 pub(super) struct Broken {
@@ -23,6 +24,8 @@ pub(super) struct Broken {
     base: Indent,
     /// Where the entries of a list of names go on.
     entries: Indent,
+    /// The first name of a declaration that has comments between its names.
+    first_name: Option<Span>,
     lists: Vec<List>,
     previous: Token,
 }
@@ -34,11 +37,30 @@ struct List {
     /// `None` until it has been measured.
     row_length: Option<usize>,
     in_row: usize,
+    /// Whether the source breaks it into rows.
+    has_rows: bool,
+    /// Whether it is, or is at, a row of the source that is known to fit.
+    is_kept: bool,
+}
+
+/// Whether the name at `index` follows a comment, in a list of names.
+fn is_commented_entry(tokens: &[Token], index: usize) -> bool {
+    tokens[index].role == Role::Entry && comments_before(tokens, index) > 0
+}
+
+/// Whether the source has the name at `index` on the line after a comment.
+fn follows_remark(source: &[u8], tokens: &[Token], index: usize) -> bool {
+    is_commented_entry(tokens, index) && follows_break(source, &tokens[index])
+}
+
+fn first_name(tokens: &[Token]) -> Option<Span> {
+    let specifiers = tokens.iter().skip_while(|token| token.kind != TokenKind::Directive);
+    { specifiers }.find(|token| token.kind == TokenKind::Name).map(|token| token.span)
 }
 
 impl List {
     fn hanging(rows: Indent, row_length: Option<usize>) -> Self {
-        Self { rows, closing: None, row_length, in_row: 0 }
+        Self { rows, closing: None, row_length, in_row: 0, has_rows: false, is_kept: false }
     }
 }
 
@@ -57,14 +79,29 @@ impl Printer<'_> {
             }
             _ => None,
         };
+        let is_instruction = matches!(line.kind, LineKind::Instruction(_));
         if line.unfinished || self.unfinished.is_some() {
-            self.broken(line, tokens, None);
-        } else if respelling.is_none() && self.is_in_place(tokens) {
-            self.out.pass(tokens[tokens.len() - 1].span.end);
-        } else if self.fits(tokens, respelling.as_ref()) {
-            self.flat(tokens, respelling.as_ref());
+            let state = self.broken(is_instruction, tokens, None);
+            self.unfinished = line.unfinished.then_some(state);
         } else {
-            self.broken(line, tokens, respelling.as_ref());
+            self.whole(is_instruction, tokens, respelling.as_ref());
+        }
+    }
+
+    /// Lays out a statement that has all its tokens here.
+    #[inline(always)]
+    pub(super) fn whole(
+        &mut self,
+        is_instruction: bool,
+        tokens: &[Token],
+        respelling: Option<&Respelling>,
+    ) {
+        if respelling.is_none() && self.is_in_place(tokens) {
+            self.out.pass(tokens[tokens.len() - 1].span.end);
+        } else if self.fits(is_instruction, tokens, respelling.is_some()) {
+            self.flat(tokens, respelling, self.out.column + self.style.operand_column);
+        } else {
+            self.broken(is_instruction, tokens, respelling);
         }
     }
 
@@ -104,7 +141,12 @@ impl Printer<'_> {
 
     /// A mnemonic with a comment in it keeps its order, so that the comment keeps its place.
     #[inline(never)]
-    fn respelling<'m>(&self, mnemonic: &'m Mnemonic, tokens: &[Token]) -> Option<Respelling<'m>> {
+    pub(super) fn respelling<'m>(
+        &self,
+        mnemonic: &'m Mnemonic,
+        tokens: &[Token],
+    ) -> Option<Respelling<'m>> {
+        let canonical = mnemonic.canonical()?;
         let start = tokens.iter().position(|token| token.role == Role::Mnemonic)?;
         let end = start
             + 1
@@ -113,7 +155,7 @@ impl Printer<'_> {
             return None;
         }
         let spelling = match self.style.modifier_order {
-            ModifierOrder::Canonical => Cow::Borrowed(mnemonic.canonical()?),
+            ModifierOrder::Canonical => Cow::Borrowed(canonical),
             ModifierOrder::Keep if end > start + 1 => Cow::Owned(mnemonic.joined()?.into()),
             ModifierOrder::Keep => return None,
         };
@@ -121,28 +163,13 @@ impl Printer<'_> {
     }
 
     #[inline(never)]
-    fn fits(&self, tokens: &[Token], respelling: Option<&Respelling>) -> bool {
-        if measure::least_width(tokens) > self.style.line_width {
-            return false;
-        }
-        let (operand_column, mut column) = (
-            self.out.column + self.style.operand_column,
-            self.out.column + tokens[0].span.range().len(),
-        );
-        for [previous, token] in tokens.array_windows() {
-            if forces_break(self.out.source, previous, token) {
-                return false;
-            }
-            column = match token.role {
-                Role::FirstOperand => operand_column.max(column + 1),
-                Role::Modifier if respelling.is_some() => column,
-                _ => column + spacing(previous, token),
-            } + token.span.range().len();
-            if column > self.style.line_width {
-                return false;
-            }
-        }
-        column <= self.style.line_width
+    fn fits(&self, is_instruction: bool, tokens: &[Token], is_respelt: bool) -> bool {
+        let (source, style) = (self.out.source, self.style);
+        measure::least_width(tokens) <= style.line_width
+            && self.out.column + measure::flat_width(tokens, is_respelt, style.operand_column)
+                <= style.line_width
+            && !measure::must_break(source, tokens)
+            && (is_instruction || !(0..tokens.len()).any(|at| follows_remark(source, tokens, at)))
     }
 
     /// Prints the token at `index`, or the mnemonic that it starts, and gives the next index.
@@ -159,8 +186,12 @@ impl Printer<'_> {
     }
 
     #[inline(never)]
-    fn flat(&mut self, tokens: &[Token], respelling: Option<&Respelling>) {
-        let operand_column = self.out.column + self.style.operand_column;
+    pub(super) fn flat(
+        &mut self,
+        tokens: &[Token],
+        respelling: Option<&Respelling>,
+        operand_column: usize,
+    ) {
         let mut index = self.word(tokens, 0, respelling);
         while let Some(token) = tokens.get(index) {
             match token.role {
@@ -172,16 +203,23 @@ impl Printer<'_> {
     }
 
     #[inline(never)]
-    fn broken(&mut self, line: &Line, tokens: &[Token], respelling: Option<&Respelling>) {
+    fn broken(
+        &mut self,
+        is_instruction: bool,
+        tokens: &[Token],
+        respelling: Option<&Respelling>,
+    ) -> Broken {
         let mut index = 0;
         let mut state = self.unfinished.take().unwrap_or_else(|| {
             index = self.word(tokens, 0, respelling);
-            let (is_instruction, base) =
-                (matches!(line.kind, LineKind::Instruction(_)), Indent::levels(self.depth));
+            let base = Indent::levels(self.depth);
+            let has_remarks =
+                !is_instruction && (0..tokens.len()).any(|at| is_commented_entry(tokens, at));
             Broken {
                 is_instruction,
                 base,
                 entries: base.deeper(),
+                first_name: first_name(tokens).filter(|_| has_remarks),
                 lists: Vec::new(),
                 previous: tokens[index - 1],
             }
@@ -192,7 +230,10 @@ impl Printer<'_> {
             let comments =
                 tokens[index..].iter().take_while(|token| token.kind.is_trivia()).count();
             let rest = &tokens[index + comments..];
+            let is_own_row =
+                !rest.is_empty() && self.is_own_row(&mut state, tokens, index + comments);
             let (starts_line, indent) = self.place(&mut state, rest);
+            let starts_line = starts_line || is_own_row;
             // One before the `}` or `)` belongs with what is inside.
             let closes = rest.first().is_some_and(|token| {
                 matches!(token.kind, TokenKind::CloseBrace | TokenKind::CloseParen)
@@ -209,7 +250,9 @@ impl Printer<'_> {
             let is_forced = self.tail == Tail::Closed || self.tail == Tail::LeadingComment;
             if self.follows_leading_comment(token) {
                 self.out.spaces(token, 1);
-            } else if token.role == Role::Parameter || (is_forced && token.role == Role::Element) {
+            } else if token.role == Role::Parameter
+                || ((is_forced || is_own_row) && token.role == Role::Element)
+            {
                 self.start_line(token, indent);
             } else if starts_line || is_forced {
                 self.out.new_line(token, 1, indent);
@@ -219,6 +262,9 @@ impl Printer<'_> {
             if let Some(list) = state.lists.last_mut().filter(|_| token.role == Role::Element) {
                 list.in_row = if starts_line || is_forced { 1 } else { list.in_row + 1 };
             }
+            if state.first_name == Some(token.span) {
+                state.entries = self.out.hanging();
+            }
             index = self.word(tokens, index + comments, respelling);
             (self.tail, self.trailing, state.previous) = (Tail::Code, None, tokens[index - 1]);
             self.follow_brackets(&mut state, rest);
@@ -227,7 +273,22 @@ impl Printer<'_> {
                 state.previous = tokens[index - 1];
             }
         }
-        self.unfinished = line.unfinished.then_some(state);
+        state
+    }
+
+    /// Whether the token at `index` starts a line in the source that is kept: a row of a list, or
+    /// the name after a comment in a declaration.
+    fn is_own_row(&self, state: &mut Broken, tokens: &[Token], index: usize) -> bool {
+        let source = self.out.source;
+        if tokens[index].role == Role::Entry {
+            return state.first_name.is_some() && follows_remark(source, tokens, index);
+        }
+        let started = state.lists.last_mut().filter(|list| list.in_row > 0);
+        let Some(list) = started.filter(|_| starts_row(source, tokens, index)) else {
+            return false;
+        };
+        (list.has_rows, list.row_length) = (true, None);
+        true
     }
 
     /// Prints what follows the first of `tokens` in its row, up to any comment or brace, and
@@ -245,7 +306,9 @@ impl Printer<'_> {
             let is_element = token.role == Role::Element;
             let is_plain = !token.kind.is_free_text()
                 && !matches!(token.kind, TokenKind::OpenBrace | TokenKind::CloseBrace);
-            if !is_plain || (is_element && list.in_row >= row_length) {
+            let ends_row =
+                || list.in_row >= row_length || starts_row(self.out.source, tokens, count + 1);
+            if !is_plain || (is_element && ends_row()) {
                 return count;
             }
             list.in_row += usize::from(is_element);
@@ -278,8 +341,16 @@ impl Printer<'_> {
                 let last = state.lists.len() - 1;
                 let list = &mut state.lists[last];
                 let room = line_width.saturating_sub(self.out.width_of(list.rows));
-                let row_length =
-                    *list.row_length.get_or_insert_with(|| measure::row_length(rest, most, room));
+                let row_length = *list.row_length.get_or_insert_with(|| {
+                    let row = measure::source_row(self.out.source, rest);
+                    list.has_rows |= row.is_followed;
+                    list.is_kept = list.has_rows && row.width.is_some_and(|width| width <= room);
+                    if list.is_kept {
+                        usize::MAX
+                    } else {
+                        measure::row_length(&rest[..row.tokens], most, room)
+                    }
+                });
                 (
                     list.in_row >= row_length || (list.in_row == 0 && list.closing.is_some()),
                     list.rows,
@@ -303,9 +374,10 @@ impl Printer<'_> {
             TokenKind::OpenBrace => {
                 let outer = state.lists.last().map_or(state.base, |list| list.rows);
                 let is_empty = rest.get(1).is_some_and(|next| next.kind == TokenKind::CloseBrace);
+                let is_kept = state.lists.last().is_some_and(|list| list.is_kept);
                 state.lists.push(
-                    if is_empty || (!state.lists.is_empty() && self.list_fits(rest)) {
-                        List::hanging(outer, Some(usize::MAX))
+                    if is_empty || is_kept || (!state.lists.is_empty() && self.list_fits(rest)) {
+                        List { is_kept, ..List::hanging(outer, Some(usize::MAX)) }
                     } else {
                         List { closing: Some(outer), ..List::hanging(outer.deeper(), None) }
                     },
@@ -333,8 +405,6 @@ impl Printer<'_> {
         };
         width <= room
             && length < tokens.len()
-            && !tokens[..=last]
-                .array_windows()
-                .any(|[previous, token]| forces_break(self.out.source, previous, token))
+            && !measure::must_break(self.out.source, &tokens[..=last])
     }
 }

@@ -16,6 +16,28 @@ pub struct Style {
     pub comment_column: usize,
     /// The order of an instruction's modifiers.
     pub modifier_order: ModifierOrder,
+    /// What becomes of instructions that share a line.
+    pub instruction_rows: InstructionRows,
+    /// What becomes of code that is indented under a label.
+    pub loop_indent: LoopIndent,
+}
+
+/// What becomes of instructions that share a line in the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InstructionRows {
+    /// Each gets a line of its own.
+    Split,
+    /// They stay on one line, if it fits.
+    Keep,
+}
+
+/// What becomes of code that the source indents under a label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoopIndent {
+    /// It goes to the depth of its block.
+    Flatten,
+    /// It stays one level deeper than the code around it.
+    Keep,
 }
 
 /// The order in which an instruction's modifiers are printed.
@@ -36,6 +58,8 @@ impl Default for Style {
             operand_column: 20,
             comment_column: 48,
             modifier_order: ModifierOrder::Canonical,
+            instruction_rows: InstructionRows::Split,
+            loop_indent: LoopIndent::Flatten,
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Each `NAME.in.ptx` in `tests/fixtures/format` formats as `NAME.out.ptx`, which is stable.
-//! `SNAPSHOTS=overwrite cargo test` writes the outputs anew.
+//! `SNAPSHOTS=overwrite cargo test` writes the outputs anew. Names that start with `kept` are
+//! formatted with the settings that keep rows of instructions and indented loops.
 
-use ptxfmt::{ModifierOrder, Style};
+use ptxfmt::{InstructionRows, LoopIndent, ModifierOrder, Style};
 use snapbox::{Data, assert_data_eq};
 
 use crate::invariants::format;
@@ -17,9 +18,15 @@ fn styled(source: &str, change: impl FnOnce(&mut Style)) -> String {
 fn inputs_format_as_their_outputs() {
     for path in fixtures("format") {
         let Some(stem) = path.to_str().unwrap().strip_suffix(".in.ptx") else { continue };
-        let text = styled(&std::fs::read_to_string(&path).unwrap(), |_| {});
+        let settings = |style: &mut Style| {
+            if path.file_name().unwrap().as_encoded_bytes().starts_with(b"kept") {
+                style.instruction_rows = InstructionRows::Keep;
+                style.loop_indent = LoopIndent::Keep;
+            }
+        };
+        let text = styled(&std::fs::read_to_string(&path).unwrap(), settings);
         assert_data_eq!(&text, Data::read_from(format!("{stem}.out.ptx").as_ref(), None).raw());
-        assert_eq!(styled(&text, |_| {}), text);
+        assert_eq!(styled(&text, settings), text);
     }
 }
 
@@ -55,6 +62,14 @@ fn a_huge_list_has_even_rows() {
     let rows: Vec<_> = text.lines().filter(|line| line.starts_with(' ')).collect();
     assert_eq!(rows.len(), 300);
     assert!(rows.iter().all(|row| row.matches('7').count() == 16));
+}
+
+/// A huge list reaches the printer in parts, which end in the middle of rows.
+#[test]
+fn a_huge_table_keeps_its_rows() {
+    let rows = vec![format!("    {}", ["7"; 19].join(", ")); 300].join(",\n");
+    let table = format!(".global .b8 a[] = {{\n{rows}\n}};\n");
+    assert!(styled(&table.replace(", ", ","), |_| {}) == table);
 }
 
 /// A large file is read in parts, which are cut where a function seems to end.

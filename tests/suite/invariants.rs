@@ -22,6 +22,13 @@ pub fn style(seed: u8) -> Style {
     if bit(7) {
         style.modifier_order = ptxfmt::ModifierOrder::Keep;
     }
+    // Both come with any other choice, since 3 and 5 divide no power of two.
+    if seed % 3 == 1 {
+        style.instruction_rows = ptxfmt::InstructionRows::Keep;
+    }
+    if seed % 5 % 2 == 1 {
+        style.loop_indent = ptxfmt::LoopIndent::Keep;
+    }
     style
 }
 

@@ -34,6 +34,25 @@ const STATEMENTS: &[&str] = &[
     "LABEL :",
 ];
 
+const GAPS: &[&str] = &[
+    " ",
+    " ",
+    " ",
+    " ",
+    " ",
+    " ",
+    " ",
+    " ",
+    " ",
+    " ",
+    " ",
+    " ",
+    "\n",
+    "\n\n  ",
+    "\n\t",
+    " // c\n    ",
+];
+
 const DEBRIS: &[&str] = &[
     "{",
     "}",
@@ -129,8 +148,17 @@ proptest! {
 
     #[test]
     fn spacing_makes_no_difference(statement in select(STATEMENTS), gaps in prop::collection::vec(select(&[" ", "\t", "   ", "\n", " \n\t", "\x0c"][..]), 64)) {
-        let respaced: String = statement.split(' ').zip(gaps).flat_map(|(word, gap)| [word, gap]).collect();
+        let words: Vec<&str> = statement.split(' ').chain([""]).collect();
+        // A line break beside a comma in braces makes a row.
+        let is_row = |[word, next]: &[&str; 2]| statement.contains('{') && (*word == "," || *next == ",");
+        let respaced: String = words.array_windows().zip(gaps).flat_map(|(pair, gap)| [pair[0], if is_row(pair) { " " } else { gap }]).collect();
         prop_assert_eq!(in_block(&[respaced.trim_end()]), in_block(&[statement]));
+    }
+
+    #[test]
+    fn any_line_breaks_settle(statements in prop::collection::vec(select(STATEMENTS), 1..6), gaps in prop::collection::vec(select(GAPS), 256), seed: u8) {
+        let source: String = statements.join(" ").split(' ').zip(gaps).flat_map(|(word, gap)| [word, gap]).collect();
+        invariants::formatting_settles(format!("{{\n{source}\n}}").as_bytes(), &style(seed));
     }
 
     #[test]
