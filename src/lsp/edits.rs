@@ -1,5 +1,6 @@
 //! The difference between two texts, as edits small enough to leave the cursor where it is.
 
+use std::iter::Peekable;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -10,8 +11,9 @@ use crate::ast::dialect::code_span;
 use crate::lexer::{Lexer, TokenKind};
 use crate::source::Span;
 
-/// Editors are slow to apply more edits than this, so those on one line are then joined.
+/// Editors are slow to read and apply more edits than this, so they then get blocks of lines.
 const MOST_FINE_EDITS: usize = 5000;
+const MOST_BLOCKS: usize = 500;
 /// After this long, a comparison of lines settles for larger edits.
 const PATIENCE: Duration = Duration::from_millis(200);
 
@@ -53,6 +55,9 @@ impl<'a> Differences<'a> {
 
     /// The end of one line, blank lines and the indentation of the next are edits of their own.
     fn add_gap(&mut self, old: Range<usize>, new: Range<usize>) {
+        if self.old[old.clone()] == self.new[new.clone()] {
+            return;
+        }
         let parts = |text: &[u8], gap: &Range<usize>| {
             let first = gap.start + text[gap.clone()].find_byte(b'\n')? + 1;
             let last = gap.start + text[gap.clone()].rfind_byte(b'\n')? + 1;
@@ -64,13 +69,35 @@ impl<'a> Differences<'a> {
         }
     }
 
-    fn into_edits(mut self, within: Range<usize>) -> Vec<Edit<'a>> {
-        self.pairs.retain(|(old, _)| within.contains(&old.start) && old.end <= within.end);
-        let is_many = self.pairs.len() > MOST_FINE_EDITS;
+    /// Cuts two layouts of one text at line ends, where they have had as many visible bytes.
+    fn add_blocks(&mut self, old: Range<usize>, new: Range<usize>) {
+        let is_visible = |byte: &u8| *byte > b' ';
+        let (length, mut done) = (old.len() / MOST_BLOCKS + 1, (old.start, new.start));
+        let mut owed = 0_isize;
+        while let Some(ahead) = self.old.get(done.0 + length..old.end)
+            && let Some(rest_of_line) = ahead.find_byte(b'\n')
+        {
+            let block = self.old[done.0..done.0 + length + rest_of_line].trim_ascii_end();
+            if block.is_empty() {
+                break;
+            }
+            owed += block.iter().filter(|byte| is_visible(byte)).count() as isize;
+            let taken = self.new[done.1..new.end].iter().take_while(|byte| {
+                let goes_on = owed > 0 || is_visible(byte);
+                owed -= isize::from(is_visible(byte));
+                goes_on
+            });
+            let end = (done.0 + block.len(), done.1 + taken.count());
+            self.add(done.0..end.0, done.1..end.1);
+            done = end;
+        }
+        self.add(done.0..old.end, done.1..new.end);
+    }
+
+    fn into_edits(mut self) -> Vec<Edit<'a>> {
         // Editors disagree on the order of edits that touch.
         self.pairs.dedup_by(|next, last| {
-            let between = &self.old[last.0.end..next.0.start];
-            let joins = between.is_empty() || (is_many && !between.contains(&b'\n'));
+            let joins = last.0.end == next.0.start;
             if joins {
                 (last.0.end, last.1.end) = (next.0.end, next.1.end);
             }
@@ -81,28 +108,69 @@ impl<'a> Differences<'a> {
     }
 }
 
-/// The edits from a text to its formatted form that lie `within` a range of it. The two have the
-/// same tokens, and no edit takes part of one, so any of them may be applied without the others.
-pub fn between_layouts<'a>(old: &'a [u8], new: &'a [u8], within: Range<usize>) -> Vec<Edit<'a>> {
-    let mut differences = Differences { old, new, pairs: Vec::new() };
-    let [mut old_tokens, mut new_tokens] =
-        [old, new].map(|text| Lexer::new(text, code_span(text)).peekable());
-    let mut done = (0, 0);
-    while let Some(((kind, mut before), (_, mut after))) = old_tokens.next().zip(new_tokens.next())
-    {
-        differences.add_gap(done.0..before.start as usize, done.1..after.start as usize);
-        if kind.is_word() && old[before.range()] != new[after.range()] {
-            for (tokens, span) in [(&mut old_tokens, &mut before), (&mut new_tokens, &mut after)] {
+/// The tokens of a text and of its formatted form, in the smallest runs that mean the same.
+struct Counterparts<'a> {
+    texts: [&'a [u8]; 2],
+    tokens: [Peekable<Lexer<'a>>; 2],
+}
+
+impl Iterator for Counterparts<'_> {
+    type Item = [Span; 2];
+
+    fn next(&mut self) -> Option<[Span; 2]> {
+        let [old, new] = &mut self.tokens;
+        let ((old_kind, mut before), (new_kind, mut after)) = old.next().zip(new.next())?;
+        if new_kind.is_trivia() && !old_kind.is_trivia() {
+            // The comments after a row of instructions have moved above it.
+            let mut comments = 1;
+            let mut owed = before.range().len() as isize - after.range().len() as isize;
+            while let Some((_, comment)) = new.next_if(|it| it.0.is_trivia()) {
+                (comments, owed) = (comments + 1, owed - comment.range().len() as isize);
+            }
+            while let Some((kind, span)) = old.next_if(|_| comments > 0) {
+                comments -= usize::from(kind.is_trivia());
+                (before.end, owed) = (span.end, owed + span.range().len() as isize);
+            }
+            while let Some((_, span)) = new.next_if(|_| owed > 0) {
+                (after.end, owed) = (span.end, owed - span.range().len() as isize);
+            }
+        } else if old_kind.is_word()
+            && self.texts[0][before.range()] != self.texts[1][after.range()]
+        {
+            for (tokens, span) in [(old, &mut before), (new, &mut after)] {
                 while let Some((_, part)) = tokens.next_if(|it| it.0 == TokenKind::Directive) {
                     span.end = part.end;
                 }
             }
         }
-        differences.add(before.range(), after.range());
+        Some([before, after])
+    }
+}
+
+/// The edits from a text to its formatted form that lie `within` a range of it. Those of any range
+/// keep the program as it is.
+pub fn between_layouts<'a>(old: &'a [u8], new: &'a [u8], within: Range<usize>) -> Vec<Edit<'a>> {
+    let mut differences = Differences { old, new, pairs: Vec::new() };
+    let tokens = [old, new].map(|text| Lexer::new(text, code_span(text)).peekable());
+    let ends = [old, new].map(|text| Span::at(text.len() as u32));
+    let (mut done, is_to_end) = ((0, 0), within.end >= old.len());
+    for [before, after] in (Counterparts { texts: [old, new], tokens }).chain([ends]) {
+        if done.0 > within.end || (is_to_end && differences.pairs.len() > MOST_FINE_EDITS) {
+            break;
+        }
+        if before.end as usize >= within.start {
+            differences.add_gap(done.0..before.start as usize, done.1..after.start as usize);
+            differences.add(before.range(), after.range());
+        }
         done = (before.end as usize, after.end as usize);
     }
-    differences.add_gap(done.0..old.len(), done.1..new.len());
-    differences.into_edits(within)
+    let is_many = differences.pairs.len() > MOST_FINE_EDITS;
+    differences.pairs.retain(|(old, _)| within.contains(&old.start) && old.end <= within.end);
+    if is_many && let [first, .., last] = &std::mem::take(&mut differences.pairs)[..] {
+        let end = if is_to_end { (old.len(), new.len()) } else { (last.0.end, last.1.end) };
+        differences.add_blocks(first.0.start..end.0, first.1.start..end.1);
+    }
+    differences.into_edits()
 }
 
 /// The edits between any two texts, line by line.
@@ -123,5 +191,5 @@ pub fn between_texts<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Edit<'a>> {
         }
         end
     });
-    differences.into_edits(0..usize::MAX)
+    differences.into_edits()
 }

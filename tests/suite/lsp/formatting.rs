@@ -58,12 +58,27 @@ fn a_range_takes_its_whole_lines_and_no_others() {
 }
 
 #[test]
-fn very_many_edits_are_joined_by_line() {
-    let text = format!(".global .b8 table[] = {{{}0}};", "1,".repeat(6000));
+fn very_many_edits_become_blocks_of_lines() {
+    let text = kernel(&"\tmov.b32 a,b;neg.s32 a,a; // é😀\n".repeat(3000)).replace('\n', "\r\n");
     let mut editor = Editor::with(&text);
     let edits = editor.format();
-    assert!(edits.as_array().unwrap().len() < 3);
-    assert_eq!(editor.edited(&edits), formatted(&text));
+    assert!((100..=501).contains(&edits.as_array().unwrap().len()));
+    assert!(editor.edited(&edits) == formatted(&text));
+
+    let middle = text.floor_char_boundary(text.len() / 4 * 3);
+    let partly = format_range(&mut editor, 0..middle);
+    assert!(partly.ends_with(&text[middle + 100..]) && formatted(&partly) == formatted(&text));
+    assert!(partly != text);
+}
+
+#[test]
+fn a_comment_moves_with_its_whole_row_or_not_at_all() {
+    let text = kernel("ret; exit; // one\n           // two\nbrkpt ;");
+    let (mut editor, start) = (Editor::with(&text), text.find("ret").unwrap());
+    let indented = kernel("    ret; exit; // one\n           // two\nbrkpt ;");
+    assert_eq!(format_range(&mut editor, start..start + 1), indented);
+    let moved = kernel("    // one\n    // two\n    ret;\n    exit;\nbrkpt ;");
+    assert_eq!(format_range(&mut editor, start..text.find("two").unwrap()), moved);
 }
 
 #[test]
