@@ -62,6 +62,14 @@ pub(super) enum Command {
         /// Apply the fixes that are certainly right
         #[arg(long)]
         fix: bool,
+
+        /// Write the comments that allow today's warnings and notes
+        #[arg(long, conflicts_with = "fix")]
+        add_allows: bool,
+
+        /// Print a count for each rule in place of the findings
+        #[arg(long)]
+        statistics: bool,
     },
     /// Run the language server on stdin and stdout
     Lsp {
@@ -73,9 +81,10 @@ pub(super) enum Command {
         #[arg(long = "clientProcessId", hide = true, value_name = "PID")]
         client_process_id: Option<String>,
     },
-    /// Explain a rule, or list the rules
+    /// Explain a rule or an instruction, or list the rules
     Explain {
-        /// A rule, or a group to list
+        /// A rule, a group to list, or an instruction such as `shfl.sync`
+        #[arg(value_name = "NAME")]
         rule: Option<String>,
     },
     /// Print a completion script for a shell
@@ -96,6 +105,10 @@ pub(super) struct Options {
     /// Run these rules or groups (comma-separated) in place of the default ones
     #[arg(long, global = true, value_name = "RULES", value_delimiter = ',', value_parser = rules)]
     select: Vec<Selection>,
+
+    /// Run these rules or groups (comma-separated) as well
+    #[arg(long, global = true, value_name = "RULES", value_delimiter = ',', value_parser = rules)]
+    extend_select: Vec<Selection>,
 
     /// Do not run these rules or groups (comma-separated)
     #[arg(long, global = true, value_name = "RULES", value_delimiter = ',', value_parser = rules)]
@@ -143,6 +156,10 @@ impl Options {
         self.select.iter().copied().reduce(Selection::union)
     }
 
+    pub fn added(&self) -> Selection {
+        self.extend_select.iter().copied().fold(Selection::none(), Selection::union)
+    }
+
     pub fn ignored(&self) -> Selection {
         self.ignore.iter().copied().fold(Selection::none(), Selection::union)
     }
@@ -182,6 +199,11 @@ impl Arguments {
         if self.command.is_some() && !self.paths.is_empty() {
             return Some("the command comes before the paths");
         }
+        if self.wants_statistics()
+            && matches!(self.options.output_format, Format::Github | Format::Sarif)
+        {
+            return Some("--statistics prints a table, or JSON with `--output-format json`");
+        }
         // Someone who means to check must not have the other paths rewritten.
         let is_mistaken_command = |path: &PathBuf| {
             matches!(path.to_str(), Some("check" | "diff" | "fix" | "format" | "fmt"))
@@ -210,9 +232,14 @@ impl Arguments {
         self.options.stdin_filename.is_some() || self.inputs().iter().any(is_dash)
     }
 
+    pub fn wants_statistics(&self) -> bool {
+        matches!(self.command, Some(Command::Lint { statistics: true, .. }))
+    }
+
     pub fn mode(&self) -> Mode {
         match self.command {
             Some(Command::Lint { fix: true, .. }) => Mode::Fix,
+            Some(Command::Lint { add_allows: true, .. }) => Mode::AddAllows,
             Some(_) => Mode::Lint,
             None if self.diff => Mode::Diff,
             None if self.check => Mode::Check,

@@ -12,6 +12,7 @@ use super::review::Mode;
 use crate::config;
 use crate::diagnostic::{Finding, Severity};
 use crate::report::diff::Audience;
+use crate::report::statistics::Statistics;
 use crate::report::summary::{Count, Summary};
 use crate::report::{Document, File, Format, human};
 
@@ -79,6 +80,8 @@ pub(super) struct Console {
     /// Whether stderr holds JSON, which a note or a summary would spoil.
     stderr_is_json: bool,
     pub summary: Summary,
+    /// What is printed in place of the findings, if it is asked for.
+    statistics: Option<(Statistics, Format)>,
 }
 
 impl Console {
@@ -88,7 +91,8 @@ impl Console {
         let streams = Streams {
             stdout: buffered(io::stdout(), appearance.diff == Audience::Person { color: true }),
             stderr: buffered(io::stderr(), appearance.stderr_color),
-            findings_to_stdout: !format.is_for_people() && !stdout_is_taken,
+            findings_to_stdout: (!format.is_for_people() || arguments.wants_statistics())
+                && !stdout_is_taken,
         };
         Self {
             streams,
@@ -97,11 +101,15 @@ impl Console {
             quiet: arguments.options.quiet,
             stderr_is_json: stdout_is_taken && format.is_json(),
             summary: Summary::default(),
+            statistics: arguments.wants_statistics().then(|| (Statistics::default(), format)),
         }
     }
 
     pub fn outcome(&mut self, path: &Path, outcome: &Outcome) -> io::Result<()> {
         self.summary += &outcome.summary;
+        if let Some((statistics, _)) = &mut self.statistics {
+            statistics.add(&outcome.statistics);
+        }
         if !outcome.diff.is_empty() {
             self.streams.stdout()?.write_all(&outcome.diff)?;
         }
@@ -137,7 +145,11 @@ impl Console {
     }
 
     pub fn finish(&mut self, with_summary: bool) -> io::Result<()> {
-        self.document.close(self.streams.findings()?, !self.summary.has(Count::Failures))?;
+        let out = self.streams.findings()?;
+        match &self.statistics {
+            Some((statistics, format)) => statistics.write(out, *format)?,
+            None => self.document.close(out, !self.summary.has(Count::Failures))?,
+        }
         if with_summary && !self.quiet && !self.stderr_is_json {
             writeln!(self.streams.stderr()?, "{}", self.summary)?;
         }

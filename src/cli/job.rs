@@ -11,6 +11,7 @@ use super::review::{Mode, Review};
 use super::{contents, files};
 use crate::diagnostic::Severity;
 use crate::lint::Selection;
+use crate::report::statistics::Statistics;
 use crate::report::summary::{Count, Summary};
 use crate::report::{self, diff};
 
@@ -22,6 +23,7 @@ pub(super) struct Outcome {
     /// What is to be said of the file itself. An error among them is a failure.
     pub remarks: Vec<(Severity, String)>,
     pub summary: Summary,
+    pub statistics: Statistics,
 }
 
 impl Outcome {
@@ -69,7 +71,7 @@ impl Job<'_> {
         let (mode, options) = (self.arguments.mode(), &self.arguments.options);
         let rules = match self.arguments.no_lint {
             true => Selection::none(),
-            false => input.config.selection(&input.absolute, options.selected()),
+            false => input.config.selection(&input.absolute, options.selected(), options.added()),
         };
         let review_as = |mode| {
             let rules = rules.without(options.ignored());
@@ -91,7 +93,9 @@ impl Job<'_> {
 
         let Review { text, mut findings, failure, summary } = review;
         findings.retain(|finding| !options.quiet || finding.severity != Severity::Note);
-        if !findings.is_empty() {
+        if self.arguments.wants_statistics() {
+            outcome.statistics = Statistics::of(&findings);
+        } else if !findings.is_empty() {
             let located_in = text.as_deref().filter(|_| mode.rewrites()).unwrap_or(source);
             let file = report::File::new(&input.path, self.relative(&input.absolute), located_in);
             let color = self.appearance.stderr_color;

@@ -84,6 +84,7 @@ fn serve(options: &Options) -> io::Result<Status> {
         current_folder: std::env::current_dir().unwrap_or_default(),
         config: options.config.clone(),
         selected: options.selected(),
+        added: options.added(),
         ignored: options.ignored(),
     };
     // The protocol asks for status 1 after an `exit` without a `shutdown`.

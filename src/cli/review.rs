@@ -14,11 +14,12 @@ pub(super) enum Mode {
     Diff,
     Lint,
     Fix,
+    AddAllows,
 }
 
 impl Mode {
     pub fn rewrites(self) -> bool {
-        matches!(self, Self::Format | Self::Fix)
+        matches!(self, Self::Format | Self::Fix | Self::AddAllows)
     }
 }
 
@@ -55,9 +56,13 @@ impl Review {
                 review.findings = report.findings;
             }
             Mode::Lint => review.findings = engine::lint(source, rules),
-            Mode::Fix => {
-                let fixed = engine::fix(source, rules);
-                review.summary.add(Count::FixesApplied, fixed.applied);
+            Mode::Fix | Mode::AddAllows => {
+                let (fixed, count) = match mode {
+                    Mode::Fix => (engine::fix(source, rules), Count::FixesApplied),
+                    _ => (engine::add_allows(source, rules), Count::Allowed),
+                };
+                let fixed = fixed.formatted_like(source, &config.style, rules);
+                review.summary.add(count, fixed.applied);
                 (review.text, review.findings) = (fixed.text, fixed.findings);
             }
             Mode::Format => {

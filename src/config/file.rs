@@ -125,6 +125,8 @@ pub(super) struct Lint {
     /// The rules and groups to run, in place of the default ones.
     #[schemars(with = "Rules")]
     pub select: Option<Rules>,
+    /// The rules and groups to run as well.
+    pub extend_select: Rules,
     /// The rules and groups not to run.
     pub ignore: Rules,
     /// The rules and groups not to run on the files that a pattern covers.

@@ -58,7 +58,9 @@ impl Config {
             asm_version: file.lint.asm_version.map(|version| version.0),
             asm_target: file.lint.asm_target.map(|target| target.0),
             exclude: compile(&file.exclude)?,
-            selection: selected.without(file.lint.ignore.selection()),
+            selection: selected
+                .union(file.lint.extend_select.selection())
+                .without(file.lint.ignore.selection()),
             per_file_ignores,
         })
     }
@@ -68,11 +70,19 @@ impl Config {
         self.exclude.cover(path, is_folder)
     }
 
-    /// The rules for a file. `selected`, if given, takes the place of `select` and `ignore`.
-    pub fn selection(&self, file: &Path, selected: Option<Selection>) -> Selection {
+    /// The rules for a file. `selected`, if given, takes the place of `select`, `extend-select` and
+    /// `ignore`. The rules that are `added` run either way.
+    pub fn selection(
+        &self,
+        file: &Path,
+        selected: Option<Selection>,
+        added: Selection,
+    ) -> Selection {
         (self.per_file_ignores.iter())
             .filter(|(patterns, _)| patterns.cover(file, false))
-            .fold(selected.unwrap_or(self.selection), |rules, (_, ignored)| rules.without(*ignored))
+            .fold(selected.unwrap_or(self.selection).union(added), |rules, (_, ignored)| {
+                rules.without(*ignored)
+            })
     }
 }
 

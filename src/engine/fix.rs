@@ -2,6 +2,7 @@
 
 use crate::ast::parser::SYNTAX;
 use crate::diagnostic::{Finding, Fix};
+use crate::fmt::Style;
 use crate::lint::Selection;
 use crate::source::replace_all;
 
@@ -15,6 +16,24 @@ pub struct Fixed {
     pub applied: usize,
     /// What is left, located in the new text if there is one.
     pub findings: Vec<Finding>,
+}
+
+impl Fixed {
+    /// Formats the new text if `source`, the old one, was formatted.
+    #[must_use]
+    pub fn formatted_like(self, source: &[u8], style: &Style, rules: Selection) -> Self {
+        let was_formatted = |_: &&Vec<u8>| {
+            let checked = super::check(source, style, Selection::none());
+            checked.first_difference.is_none() && checked.findings.is_empty()
+        };
+        let Some(text) = self.text.as_ref().filter(was_formatted) else { return self };
+        match super::format(text, style, Selection::none()).text {
+            Ok(Some(text)) => {
+                Self { findings: super::lint(&text, rules), text: Some(text), ..self }
+            }
+            _ => self,
+        }
+    }
 }
 
 /// Applies the fixes that are certainly right. A source that would still have a syntax error is left

@@ -1,5 +1,7 @@
 //! Bytes in, text and findings out. Every interface goes through here, and nothing here does I/O.
 
+mod allow;
+mod allow_comments;
 mod fix;
 mod foreign;
 mod inline_asm;
@@ -7,6 +9,7 @@ mod read;
 
 use std::fmt;
 
+pub(crate) use self::allow::add_allows;
 pub use self::fix::{Fixed, fix};
 pub(crate) use self::foreign::{not_ptx, starts_as_ptx};
 pub use self::inline_asm::{InlineReport, lint_inline_asm};

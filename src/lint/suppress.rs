@@ -21,6 +21,11 @@ pub fn may_suppress(text: &[u8]) -> bool {
     memchr::memmem::find(text, MARKER).is_some()
 }
 
+/// Whether the fault is in an `allow` comment itself.
+pub fn is_about_suppression(finding: &Finding) -> bool {
+    [invalid_suppression::RULE.name, unused_suppression::RULE.name].contains(&finding.rule)
+}
+
 /// One name in a comment.
 struct Allowance {
     name: Span,

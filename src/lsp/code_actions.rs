@@ -7,6 +7,7 @@ use super::document::View;
 use super::edits::{self, Edit};
 use crate::diagnostic::{Finding, Fix};
 use crate::engine;
+use crate::lint::Selection;
 use crate::report::text::visible_message;
 use crate::wording::code;
 
@@ -70,8 +71,8 @@ fn quick_fix(view: &View, finding: &Finding, fix: &Fix) -> CodeAction {
 
 fn fix_all(view: &View) -> Option<CodeAction> {
     let settings = Some(&view.document.settings).filter(|settings| settings.error.is_none())?;
-    let fixed =
-        view.document.is_surely_ptx().then(|| engine::fix(view.source, settings.rules))?.text?;
+    let fixed = view.document.is_surely_ptx().then(|| engine::fix(view.source, settings.rules))?;
+    let fixed = fixed.formatted_like(view.source, &settings.style, Selection::none()).text?;
     Some(CodeAction {
         title: "Apply all certain fixes".into(),
         kind: Some(CodeActionKind::new(FIX_ALL)),

@@ -161,7 +161,13 @@ mod tests {
     #[test]
     fn a_panic_fails_only_its_request() {
         let (current_folder, config, selected) = Default::default();
-        let overrides = Overrides { current_folder, config, selected, ignored: Selection::none() };
+        let overrides = Overrides {
+            current_folder,
+            config,
+            selected,
+            added: Selection::none(),
+            ignored: Selection::none(),
+        };
         let mut workspace = Workspace::new(&Value::Null, &overrides);
         workspace.open(lsp::TextDocumentItem::new(
             "a".into(),

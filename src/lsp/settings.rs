@@ -13,6 +13,7 @@ pub struct Overrides {
     pub current_folder: PathBuf,
     pub config: Option<PathBuf>,
     pub selected: Option<Selection>,
+    pub added: Selection,
     pub ignored: Selection,
 }
 
@@ -49,7 +50,9 @@ impl<'a> Configuration<'a> {
         };
         Settings {
             style: config.style.clone(),
-            rules: config.selection(file, self.overrides.selected).without(self.overrides.ignored),
+            rules: config
+                .selection(file, self.overrides.selected, self.overrides.added)
+                .without(self.overrides.ignored),
             asm_version: config.asm_version,
             asm_target: config.asm_target,
             excluded: config.excludes(file, false),

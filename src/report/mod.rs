@@ -6,6 +6,7 @@ mod github;
 pub(crate) mod human;
 mod json;
 pub(crate) mod sarif;
+pub(crate) mod statistics;
 pub(crate) mod summary;
 pub(crate) mod text;
 

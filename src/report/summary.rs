@@ -15,6 +15,7 @@ pub(crate) enum Count {
     Unformatted,
     Unparsed,
     FixesApplied,
+    Allowed,
     Errors,
     Warnings,
     Notes,
@@ -70,6 +71,7 @@ impl Summary {
             Count::Unformatted => format!("{amount} not formatted"),
             Count::Unparsed => format!("{amount} left untouched"),
             Count::FixesApplied => format!("{} fixed", of("finding")),
+            Count::Allowed => format!("{} allowed", of("finding")),
             Count::Errors => of("error"),
             Count::Warnings => of("warning"),
             Count::Notes => of("note"),
@@ -101,7 +103,8 @@ impl fmt::Display for Summary {
             return write!(out, "no files found: {reasons}");
         }
         let of_files = self.phrases(&[Reformatted, Unformatted, Unparsed]);
-        let of_findings = self.phrases(&[FixesApplied, Errors, Warnings, Notes, Fixable, Failures]);
+        let of_findings =
+            self.phrases(&[FixesApplied, Allowed, Errors, Warnings, Notes, Fixable, Failures]);
         let mut parts: Vec<String> = of_files.into_iter().chain(of_findings).collect();
         if parts.is_empty() {
             parts.push("nothing to do".into());
