@@ -9,6 +9,7 @@ use ignore::{IncrementalIgnore, WalkBuilder};
 use walkdir::{DirEntry, WalkDir};
 
 use super::args::Arguments;
+use super::tracked::{self, Tracked};
 use crate::config::{self, Config, Language, Resolver};
 use crate::report::summary::{Count, Summary};
 
@@ -26,6 +27,7 @@ pub(super) struct Discovery<'a> {
     arguments: &'a Arguments,
     current_folder: &'a Path,
     resolver: Resolver,
+    tracked: Tracked,
     /// The paths that cannot be read, and why.
     pub failures: Vec<(PathBuf, String)>,
     pub bad_configs: BTreeMap<PathBuf, Arc<config::Error>>,
@@ -35,8 +37,8 @@ pub(super) struct Discovery<'a> {
 
 impl<'a> Discovery<'a> {
     pub fn new(arguments: &'a Arguments, current_folder: &'a Path, resolver: Resolver) -> Self {
-        let (failures, bad_configs, summary) = Default::default();
-        Self { arguments, current_folder, resolver, failures, bad_configs, summary }
+        let (tracked, failures, bad_configs, summary) = Default::default();
+        Self { arguments, current_folder, resolver, tracked, failures, bad_configs, summary }
     }
 
     /// Each file once, in the order of the arguments and then by name.
@@ -130,19 +132,30 @@ impl<'a> Discovery<'a> {
         if entry.file_name() == ".git" {
             return None;
         }
-        if let Some(gitignore) = &mut tree.gitignore {
-            if gitignore.matched(relative, is_folder).is_ignore() {
-                return self.skip(Count::Ignored);
-            }
-            if entry.is_hidden() {
-                return self.skip(Count::Hidden);
-            }
+        if tree.gitignore.is_some() && entry.is_hidden() {
+            return self.skip(Count::Hidden);
         }
         let absolute = tree.absolute.join(relative);
         if self.config(&absolute).is_some_and(|config| config.excludes(&absolute, is_folder)) {
             return self.skip(Count::Excluded);
         }
-        Some(absolute)
+        let matched = tree.gitignore.as_mut().map(|it| it.matched(relative, is_folder));
+        if !matched.is_some_and(|it| it.is_ignore()) {
+            return Some(absolute);
+        }
+        match self.tracked.covers(&absolute) {
+            Ok(true) => Some(absolute),
+            Ok(false) => self.skip(Count::Ignored),
+            Err(cause) if !is_folder && Language::of(relative) == Some(Language::Ptx) => {
+                let message = format!(
+                    ".gitignore lists it, and git cannot say if it is tracked ({cause}); \
+                     name it, or add it to `exclude` in ptxfmt.toml"
+                );
+                self.fail(&tree.shown.join(relative), message);
+                None
+            }
+            Err(_) => self.skip(Count::IgnoredUnasked),
+        }
     }
 
     fn config(&mut self, absolute: &Path) -> Option<Arc<Config>> {
@@ -169,7 +182,7 @@ struct Tree<'a> {
 
 fn gitignore(root: &Path, absolute: &Path) -> Option<IncrementalIgnore> {
     // Inside a repository, a .gitignore above its root does not count. Outside one, all of them do.
-    let in_repository = absolute.ancestors().any(|folder| folder.join(".git").exists());
+    let in_repository = tracked::repository(absolute).is_some();
     // Like git, it does not look the user up: a static C library can crash in that lookup.
     let has_home = !cfg!(unix) || std::env::var_os("HOME").is_some_and(|home| !home.is_empty());
     let mut builder = WalkBuilder::new(root);

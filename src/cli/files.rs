@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
-use super::interrupt;
+use super::{interrupt, permissions};
 
 /// Replaces `old` with `new` in the file at `path`, or in the one that it links to. Returns how
 /// many other hard links the file had.
@@ -15,7 +15,7 @@ pub(super) fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<u64> {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
     }
     // A rename needs only the folder's permission, so ask for the file's too.
-    File::options().write(true).open(&target)?;
+    let original = File::options().write(true).open(&target)?;
 
     let _uninterrupted = interrupt::defer()?;
     let folder = target.parent().unwrap_or(&target);
@@ -25,8 +25,8 @@ pub(super) fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<u64> {
         )?;
     let file = replacement.as_file_mut();
     file.write_all(new)?;
-    keep_owner(file, &metadata);
-    file.set_permissions(metadata.permissions())?;
+    permissions::copy(&original, file)?;
+    drop(original);
     file.sync_all()?;
 
     if holds(&target, old)? {
@@ -55,21 +55,10 @@ fn holds(path: &Path, mut expected: &[u8]) -> io::Result<bool> {
     }
 }
 
-/// Only root may give a file away, and only a member may set its group, so each may fail.
-#[cfg(unix)]
-fn keep_owner(file: &File, original: &Metadata) {
-    use std::os::unix::fs::{MetadataExt, fchown};
-    let _ = fchown(file, None, Some(original.gid()));
-    let _ = fchown(file, Some(original.uid()), None);
-}
-
 #[cfg(unix)]
 fn other_links(metadata: &Metadata) -> u64 {
     std::os::unix::fs::MetadataExt::nlink(metadata).saturating_sub(1)
 }
-
-#[cfg(not(unix))]
-fn keep_owner(_: &File, _: &Metadata) {}
 
 #[cfg(not(unix))]
 fn other_links(_: &Metadata) -> u64 {

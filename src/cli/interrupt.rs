@@ -1,12 +1,19 @@
-//! Holds back Ctrl-C and `kill` while temporary files exist, so that none is left behind.
+//! Holds back Ctrl-C, a hang-up and `kill` while temporary files exist, so that none is left behind.
 
 use std::io;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::signal::*;
 use signal_hook::{flag, low_level};
+
+/// The signals that come from outside and end a process.
+#[cfg(unix)]
+const FATAL: &[i32] =
+    &[SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGVTALRM, SIGUSR1, SIGUSR2, SIGXCPU];
+#[cfg(not(unix))]
+const FATAL: &[i32] = &[SIGINT, SIGTERM];
 
 #[derive(Default)]
 struct State {
@@ -18,15 +25,24 @@ struct State {
 static STATE: LazyLock<State> = LazyLock::new(|| {
     let state = State::default();
     // Without these handlers every file is still whole, so a failure to set them is no reason to stop.
-    for signal in [SIGINT, SIGTERM] {
+    let ignored = ignored_signals();
+    for &signal in FATAL.iter().filter(|&signal| ignored >> (signal - 1) & 1 == 0) {
         let _ = flag::register_usize(signal, state.pending_signal.clone(), signal as usize);
         let _ = flag::register_conditional_default(signal, state.is_idle.clone());
     }
     // With any handler, a write past `ulimit -f` fails instead of ending the process.
     #[cfg(unix)]
-    let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+    let _ = flag::register(SIGXFSZ, Arc::default());
     state
 });
+
+/// A bit for each signal that `nohup` or a shell has told this process to ignore, and that a
+/// handler would make fatal again. Only Linux tells.
+fn ignored_signals() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0)
+}
 
 /// A signal that comes while any of these exists takes effect when the last is dropped.
 pub(super) struct Deferral(());

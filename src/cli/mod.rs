@@ -10,10 +10,12 @@ mod files;
 mod heap;
 mod interrupt;
 mod job;
+mod permissions;
 mod progress;
 mod review;
 mod run;
 mod schedule;
+mod tracked;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

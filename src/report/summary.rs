@@ -26,6 +26,7 @@ pub(crate) enum Count {
     NotRegular,
     Excluded,
     Ignored,
+    IgnoredUnasked,
     Hidden,
     CppFiles,
 }
@@ -82,6 +83,9 @@ impl Summary {
             Count::NotRegular => format!("{} skipped as a link or special file", of("path")),
             Count::Excluded => format!("{} excluded by ptxfmt.toml", of("path")),
             Count::Ignored => format!("{} ignored by .gitignore (see --no-ignore)", of("path")),
+            Count::IgnoredUnasked => {
+                format!("{} in .gitignore skipped, though git could not be asked", of("path"))
+            }
             Count::Hidden => format!("{} (see --no-ignore)", of("hidden path")),
             Count::CppFiles => format!("{} not linted (see --inline-asm)", of("CUDA or C++ file")),
         }
@@ -98,7 +102,8 @@ impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Count::*;
         if !self.has(Checked) && !self.has(Failures) {
-            let reasons = self.phrases(&[NotRegular, Excluded, Ignored, Hidden, CppFiles]);
+            let reasons =
+                self.phrases(&[NotRegular, Excluded, Ignored, IgnoredUnasked, Hidden, CppFiles]);
             let reasons = reasons.as_deref().unwrap_or("none has a name that ends in .ptx");
             return write!(out, "no files found: {reasons}");
         }
@@ -109,7 +114,7 @@ impl fmt::Display for Summary {
         if parts.is_empty() {
             parts.push("nothing to do".into());
         }
-        parts.extend(self.phrases(&[AsmChecked, AsmSkipped, NotRegular]));
+        parts.extend(self.phrases(&[AsmChecked, AsmSkipped, NotRegular, IgnoredUnasked]));
         write!(out, "{}: {}", self.phrase(Checked), parts.join("; "))
     }
 }

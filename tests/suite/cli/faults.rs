@@ -1,10 +1,12 @@
 //! Whatever goes wrong, each file is whole, old or new, and no temporary file is left.
 
 use std::fs::Permissions;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::os::unix::process::CommandExt;
 
 use super::*;
+
+const NOBODY: u32 = 65534;
 
 impl Project {
     fn entries(&self) -> usize {
@@ -57,9 +59,64 @@ fn a_read_only_file_is_kept() {
     assert_eq!(project.read("a.ptx"), MESSY);
 }
 
+/// An ACL as Linux stores it: the owner and the user 1234 may write, and the group may only read.
+#[cfg(target_os = "linux")]
+fn access_list() -> Vec<u8> {
+    let entries = [(1_u16, 6_u16, !0_u32), (2, 6, 1234), (4, 4, !0), (16, 6, !0), (32, 4, !0)];
+    let bytes = |(tag, rights, id): (u16, u16, u32)| {
+        [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat()
+    };
+    [2, 0, 0, 0].into_iter().chain(entries.into_iter().flat_map(bytes)).collect()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_write_keeps_the_acl_and_the_extended_attributes_and_adds_none() {
+    const ACL: &str = "system.posix_acl_access";
+    let project = Project::with(&[("a.ptx", MESSY), ("b.ptx", MESSY)]);
+    let [a, b, folder] = ["a.ptx", "b.ptx", ""].map(|name| project.path(name));
+    let set = xattr::set(&a, "user.tag", b"kept")
+        .and_then(|()| xattr::set(&a, ACL, &access_list()))
+        .and_then(|()| xattr::set(&folder, "system.posix_acl_default", &access_list()));
+    if let Err(cause) = set {
+        return eprintln!("skipped: this file system has no ACLs ({cause})");
+    }
+    project.run("").exits(0).says("2 reformatted");
+    assert_eq!(xattr::get(&a, "user.tag").unwrap().unwrap(), b"kept");
+    assert_eq!(xattr::get(&a, ACL).unwrap(), Some(access_list()));
+    assert_eq!(xattr::get(&b, ACL).unwrap(), None);
+}
+
+#[test]
+fn the_owner_is_kept_or_else_the_file_is() {
+    let project = Project::with(&[("a.ptx", MESSY)]);
+    if chown(project.path("a.ptx"), Some(1234), Some(5678)).is_err() {
+        return eprintln!("skipped: only root can make a file of another owner");
+    }
+    project.shell("cp \"$0\" ptxfmt").exits(0);
+    project.set_mode("a.ptx", 0o666);
+    project.set_mode("", 0o777);
+    let mut command = project.command(project.path("ptxfmt").to_str().unwrap(), "a.ptx");
+    Ran::of(command.uid(NOBODY), b"").exits(2).says("owner and group could not be kept");
+    assert_eq!((project.read("a.ptx"), project.entries()), (MESSY.into(), 2));
+
+    project.run("a.ptx").exits(0);
+    let metadata = fs::metadata(project.path("a.ptx")).unwrap();
+    assert_eq!((project.read("a.ptx"), metadata.uid(), metadata.gid()), (CLEAN.into(), 1234, 5678));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_that_is_ignored_stays_so() {
+    let (old, new) = large();
+    let project = Project::with(&[("a.ptx", MESSY), ("b.ptx", &old)]);
+    let script = "trap '' HUP; \"$0\" -j1 --no-lint & while kill -s HUP $! && grep -qv ') Z' /proc/$!/stat; do :; done; wait $!";
+    project.shell(script).exits(0);
+    assert!(project.read("b.ptx") == new);
+}
+
 #[test]
 fn a_file_in_a_read_only_folder_is_kept() {
-    const NOBODY: u32 = 65534;
     let project = Project::with(&[("a.ptx", MESSY)]);
     // Root may write anywhere, so it runs a copy that another user can reach.
     let is_root = fs::metadata(project.path("a.ptx")).unwrap().uid() == 0;
@@ -76,7 +133,7 @@ fn a_file_in_a_read_only_folder_is_kept() {
 #[test]
 fn a_kill_in_mid_write_leaves_whole_files() {
     let (old, new) = large();
-    for signal in ["KILL", "TERM"] {
+    for signal in ["KILL", "TERM", "HUP", "QUIT"] {
         let names = ["a.ptx", "b.ptx", "c.ptx", "d.ptx"];
         let project = Project::with(&names.map(|name| (name, old.as_str())));
         let mut child = project.command(BINARY, "--no-lint --quiet").spawn().unwrap();

@@ -75,3 +75,36 @@ fn the_users_own_ignore_file_counts_only_with_a_home() {
     Ran::of(&mut command, b"").exits(1);
     Ran::of(command.env("HOME", folder.path()), b"").exits(0);
 }
+
+/// A repository that ignores all PTX and `build/`, but tracks some of it. There is none without git.
+fn repository() -> Option<Project> {
+    let files = ["a.ptx", "b.ptx", "build/c.ptx", "build/d.ptx", "build-old/e.ptx", "sub/f.ptx"];
+    let project = Project::with(&files.map(|name| (name, MESSY)));
+    project.write(".gitignore", "*.ptx\nbuild*/\n!d.ptx\n");
+    for arguments in ["init", "add -f a.ptx build/c.ptx", "init sub", "-C sub add f.ptx"] {
+        let mut git = project.command("git", arguments);
+        assert!(
+            git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").output().ok()?.status.success()
+        );
+    }
+    project.write("sub/.gitignore", "*.ptx\n");
+    Some(project)
+}
+
+#[test]
+fn a_tracked_file_is_never_ignored() {
+    let Some(project) = repository() else { return eprintln!("skipped: there is no git") };
+    assert_eq!(reported(&project, ""), ["a.ptx", "build/c.ptx", "sub/f.ptx"]);
+    assert_eq!(reported(&project, "sub"), ["sub/f.ptx"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn without_git_an_ignored_file_of_a_repository_does_not_pass_unseen() {
+    let project =
+        Project::with(&[(".git/index", ""), (".gitignore", "*.ptx\nout/"), ("out/a", "")]);
+    let run = || Ran::of(project.command(BINARY, "--check").env("PATH", project.path("none")), b"");
+    run().exits(0).says("git could not be asked");
+    project.write("a.ptx", MESSY);
+    run().exits(2).says("a.ptx: .gitignore lists it, and git cannot say");
+}
