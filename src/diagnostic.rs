@@ -1,5 +1,8 @@
 //! Findings and fixes, as plain data.
 
+use std::fmt;
+use std::sync::Arc;
+
 use crate::source::Span;
 
 /// How much a finding matters.
@@ -31,15 +34,40 @@ pub struct Finding {
     pub help: Option<String>,
     /// An edit that resolves it.
     pub fix: Option<Fix>,
+    /// The position that the code was compiled from, and then each call that it was inlined at.
+    /// It is empty where `.loc` and `.file` do not say.
+    pub origin: Vec<Origin>,
+}
+
+/// A position in the CUDA, Triton or other source that PTX was compiled from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The file, as the compiler named it.
+    pub path: Arc<str>,
+    /// From 1.
+    pub line: u32,
+    /// From 1, if the compiler gave one.
+    pub column: Option<u32>,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.path, self.line)?;
+        self.column.map_or(Ok(()), |column| write!(f, ":{column}"))
+    }
 }
 
 /// A second place that a finding points at.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Label {
     /// The place.
     pub span: Span,
     /// What it has to do with the finding.
     pub message: String,
+    /// As [`Finding::origin`].
+    pub origin: Vec<Origin>,
 }
 
 /// A replacement that resolves a finding.
@@ -68,11 +96,12 @@ impl Finding {
             labels: Vec::new(),
             help: None,
             fix: None,
+            origin: Vec::new(),
         }
     }
 
     pub(crate) fn label(&mut self, span: Span, message: impl Into<String>) -> &mut Self {
-        self.labels.push(Label { span, message: message.into() });
+        self.labels.push(Label { span, message: message.into(), origin: Vec::new() });
         self
     }
 

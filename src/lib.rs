@@ -52,7 +52,7 @@ mod sema;
 mod source;
 mod wording;
 
-pub use diagnostic::{Finding, Fix, Label, Severity};
+pub use diagnostic::{Finding, Fix, Label, Origin, Severity};
 pub use engine::{Checked, Fixed, Formatted, Refusal, check, fix, format, lint, parse};
 pub use engine::{InlineReport, lint_inline_asm};
 pub use fmt::{InstructionRows, LoopIndent, ModifierOrder, Style};

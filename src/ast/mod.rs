@@ -8,7 +8,7 @@ pub(crate) mod operand;
 pub(crate) mod parser;
 
 pub use body::Instruction;
-pub(crate) use body::{Body, StatementKind};
+pub(crate) use body::{Body, Location, SourcePosition, StatementKind};
 pub use item::{Function, FunctionKind, Module};
 pub(crate) use item::{ItemKind, Variable};
 pub use operand::{Constant, Operand, OperandKind, Operands};

@@ -137,7 +137,7 @@ impl Console {
         self.summary.add(Count::Failures, 1);
         let finding = Finding::new("config", Severity::Error, *span, &error.message);
         let file = File::new(path, path, text.as_bytes());
-        self.streams.stderr()?.write_all(&Format::Human.render(&file, &[finding], self.color)?)
+        self.streams.stderr()?.write_all(&Format::Human.render(&file, &[finding], self.color)?.text)
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
@@ -146,9 +146,13 @@ impl Console {
 
     pub fn finish(&mut self, with_summary: bool) -> io::Result<()> {
         let out = self.streams.findings()?;
-        match &self.statistics {
-            Some((statistics, format)) => statistics.write(out, *format)?,
+        let notice = match &self.statistics {
+            Some((statistics, format)) => statistics.write(out, *format).map(|()| None)?,
             None => self.document.close(out, !self.summary.has(Count::Failures))?,
+        };
+        if let Some(notice) = notice.filter(|_| !self.quiet && !self.stderr_is_json) {
+            let message = human::message(Severity::Note, &notice, self.color)?;
+            self.streams.stderr()?.write_all(&message)?;
         }
         if with_summary && !self.quiet && !self.stderr_is_json {
             writeln!(self.streams.stderr()?, "{}", self.summary)?;

@@ -19,7 +19,7 @@ use crate::report::{self, diff};
 pub(super) struct Outcome {
     pub diff: Vec<u8>,
     /// Its part of the report.
-    pub findings: Vec<u8>,
+    pub findings: report::Part,
     /// What is to be said of the file itself. An error among them is a failure.
     pub remarks: Vec<(Severity, String)>,
     pub summary: Summary,
@@ -97,7 +97,8 @@ impl Job<'_> {
             outcome.statistics = Statistics::of(&findings);
         } else if !findings.is_empty() {
             let located_in = text.as_deref().filter(|_| mode.rewrites()).unwrap_or(source);
-            let file = report::File::new(&input.path, self.relative(&input.absolute), located_in);
+            let file = report::File::new(&input.path, self.relative(&input.absolute), located_in)
+                .seen_from(self.current_folder);
             let color = self.appearance.stderr_color;
             outcome.findings = options.output_format.render(&file, &findings, color)?;
         }

@@ -2,6 +2,7 @@
 
 mod asm_context;
 mod context;
+mod origin;
 mod reach;
 mod registry;
 mod rule;

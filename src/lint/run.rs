@@ -6,7 +6,7 @@ use super::context::{FunctionContext, MOST_EXPLAINED, ModuleContext};
 use super::registry::Selection;
 use super::rule::{Check, Report, Rule};
 use super::rules::spec::preprocessor;
-use super::{reach, suppress};
+use super::{origin, reach, suppress};
 use crate::ast::{Function, Module};
 use crate::diagnostic::Finding;
 
@@ -20,6 +20,12 @@ const FEWEST_EXPLAINED: usize = 16;
 
 /// The syntax errors and the findings of the selected rules, in the order of the source.
 pub fn run(module: &Module, selection: Selection) -> Vec<Finding> {
+    let mut findings = find(module, selection);
+    origin::attach(module, &mut findings);
+    findings
+}
+
+fn find(module: &Module, selection: Selection) -> Vec<Finding> {
     let mut findings = module.syntax_errors.clone();
     // Text for the C preprocessor is not PTX yet, and a file that was refused is not PTX at all.
     let applies =

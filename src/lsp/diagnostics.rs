@@ -1,14 +1,20 @@
 //! Findings, and errors in the configuration, as diagnostics.
 
-use gen_lsp_types::{Code, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity};
+use std::path::Path;
+
+use gen_lsp_types::{
+    Code, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Position, Range,
+};
 
 use super::client::Client;
 use super::document::{Document, View};
 use super::positions::Positions;
+use super::uri;
 use crate::config::{self, Language};
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::{Finding, Origin, Severity};
 use crate::engine;
-use crate::report::text::visible_message;
+use crate::report::origins;
+use crate::report::text::{visible_message, visible_origin};
 use crate::wording::counted;
 
 /// One deleted declaration can bring a finding on every line, and an editor would stall on them.
@@ -45,19 +51,36 @@ pub fn of_findings(view: &View, findings: &[Finding]) -> Vec<Diagnostic> {
 
 pub fn of_finding(view: &View, finding: &Finding) -> Diagnostic {
     let mut message = visible_message(&finding.message).into_owned();
-    if let Some(help) = &finding.help {
-        message = format!("{message}\nhelp: {}", visible_message(help));
-    }
-    let related = finding.labels.iter().map(|label| DiagnosticRelatedInformation {
+    let labels = finding.labels.iter().map(|label| DiagnosticRelatedInformation {
         location: view.location(label.span),
         message: visible_message(&label.message).into(),
     });
+    let mut related: Vec<_> = labels.collect();
+    for (subject, origin) in origins(finding, |span| view.positions.position(span.start).line + 1) {
+        message += &format!("\n{subject}: {}", visible_origin(origin, ", "));
+        related.extend(origin.iter().enumerate().map(|(depth, origin)| {
+            let inlined = if depth > 0 { ", inlined here" } else { "" };
+            let (location, message) = (locate(view, origin), format!("{subject}{inlined}"));
+            DiagnosticRelatedInformation { location, message }
+        }));
+    }
+    if let Some(help) = &finding.help {
+        message = format!("{message}\nhelp: {}", visible_message(help));
+    }
     Diagnostic {
         range: view.positions.range(finding.span),
         code: Some(Code::String(finding.rule.into())),
-        related_information: (!finding.labels.is_empty()).then(|| related.collect()),
+        related_information: (!related.is_empty()).then_some(related),
         ..diagnostic(finding.severity, message)
     }
+}
+
+/// A relative path is taken to start at the document's folder.
+fn locate(view: &View, origin: &Origin) -> Location {
+    let folder = view.document.path.parent().unwrap_or(&view.document.path);
+    let path = config::absolute(folder, Path::new(&*origin.path));
+    let position = Position::new(origin.line - 1, origin.column.map_or(0, |column| column - 1));
+    Location::new(uri::of_path(&path), Range::new(position, position))
 }
 
 pub fn of_config(error: &config::Error, client: Client) -> Diagnostic {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::text::{push_visible, visible_message};
+use super::text::{push_visible, visible_message, visible_origin};
 use super::{File, Region};
 use crate::diagnostic::{Finding, Severity};
 
@@ -35,6 +35,10 @@ pub(super) fn annotations(
         out.extend(text(&finding.message).bytes());
         for label in &finding.labels {
             write!(out, "%0Aline {}: {}", file.region(label.span).line, text(&label.message))?;
+        }
+        for (subject, origin) in file.origins(finding) {
+            let origin = escaped(&visible_origin(origin, ", "), RESERVED_IN_MESSAGE);
+            write!(out, "%0A{subject}: {origin}")?;
         }
         if let Some(help) = &finding.help {
             write!(out, "%0Ahelp: {}", text(help))?;

@@ -8,7 +8,7 @@ use codespan_reporting::term::termcolor::{Ansi, NoColor, WriteColor};
 use codespan_reporting::term::{self, Styles};
 
 use super::excerpt::Excerpt;
-use super::text::{visible_message, visible_path};
+use super::text::{visible_message, visible_origin, visible_path};
 use super::{File, UNFORMATTED, severity_name};
 use crate::diagnostic::{Finding, Severity};
 use crate::wording::counted;
@@ -54,7 +54,11 @@ pub(super) fn concise(
         out.set_color(styles.header(codespan_severity(finding.severity)))?;
         write!(out, "{}[{}]", severity_name(finding.severity), finding.rule)?;
         out.reset()?;
-        writeln!(out, ": {}", visible_message(&finding.message))?;
+        write!(out, ": {}", visible_message(&finding.message))?;
+        for (subject, origin) in file.origins(finding).take(MOST_LABELS_A_FINDING) {
+            write!(out, " [{subject}: {}]", visible_origin(origin, ", "))?;
+        }
+        writeln!(out)?;
     }
     Ok(())
 }
@@ -99,6 +103,10 @@ fn with_source(out: &mut dyn WriteColor, file: &File<'_>, finding: &Finding) -> 
             codespan::Label::secondary((), excerpt.range(label.span))
                 .with_message(visible_message(&label.message))
         }))
+        .with_notes_iter(
+            (file.origins(finding).take(MOST_LABELS_A_FINDING))
+                .map(|(subject, origin)| format!("{subject}: {}", visible_origin(origin, "\n  "))),
+        )
         .with_notes_iter(finding.help.iter().map(|it| format!("help: {}", visible_message(it))));
     term::emit_to_write_style(out, &term::Config::default(), &excerpt, &diagnostic)
         .map_err(io::Error::other)

@@ -7,7 +7,7 @@ use serde_json::ser::Formatter;
 
 use super::text::is_unsafe;
 use super::{File, Region, severity_name};
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Origin};
 
 #[derive(Serialize)]
 struct Element<'a> {
@@ -18,6 +18,7 @@ struct Element<'a> {
     rule: &'a str,
     message: &'a str,
     help: Option<&'a str>,
+    source: Vec<Source<'a>>,
     related: Vec<Related<'a>>,
     fix: Option<Fix<'a>>,
 }
@@ -27,6 +28,18 @@ struct Related<'a> {
     #[serde(flatten)]
     region: Region,
     message: &'a str,
+    source: Vec<Source<'a>>,
+}
+
+#[derive(Serialize)]
+struct Source<'a> {
+    path: &'a str,
+    line: u32,
+    column: Option<u32>,
+}
+
+fn source(origin: &[Origin]) -> Vec<Source<'_>> {
+    origin.iter().map(|it| Source { path: &it.path, line: it.line, column: it.column }).collect()
 }
 
 #[derive(Serialize)]
@@ -47,8 +60,13 @@ pub(super) fn findings(out: &mut Vec<u8>, file: &File<'_>, findings: &[Finding])
             rule: finding.rule,
             message: &finding.message,
             help: finding.help.as_deref(),
+            source: source(&finding.origin),
             related: (finding.labels.iter())
-                .map(|label| Related { region: file.region(label.span), message: &label.message })
+                .map(|label| Related {
+                    region: file.region(label.span),
+                    message: &label.message,
+                    source: source(&label.origin),
+                })
                 .collect(),
             fix: finding.fix.as_ref().map(|fix| Fix {
                 region: file.region(fix.span),

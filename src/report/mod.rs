@@ -15,7 +15,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::{Finding, Origin, Severity};
 use crate::source::Span;
 use crate::source::lines::Lines;
 
@@ -53,16 +53,30 @@ impl Format {
     }
 
     /// One file's part of a [`Document`].
-    pub fn render(self, file: &File<'_>, findings: &[Finding], color: bool) -> io::Result<Vec<u8>> {
-        let mut out = Vec::new();
+    pub fn render(self, file: &File<'_>, findings: &[Finding], color: bool) -> io::Result<Part> {
+        let (mut out, mut results) = Default::default();
         match self {
             Self::Human => human::full(&mut out, file, findings, color),
             Self::Concise => human::concise(&mut out, file, findings, color),
             Self::Json => json::findings(&mut out, file, findings),
             Self::Github => github::annotations(&mut out, file, findings),
-            Self::Sarif => sarif::results(&mut out, file, findings),
+            Self::Sarif => sarif::Results::of(file, findings).map(|it| results = it),
         }?;
-        Ok(out)
+        Ok(Part { text: out, results })
+    }
+}
+
+/// The findings of one file, ready for a [`Document`].
+#[derive(Default)]
+pub(crate) struct Part {
+    /// What can be written at once.
+    pub text: Vec<u8>,
+    results: sarif::Results,
+}
+
+impl Part {
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.results.is_empty()
     }
 }
 
@@ -70,40 +84,33 @@ impl Format {
 pub(crate) struct Document {
     format: Format,
     is_empty: bool,
+    /// They wait for the end, when it is known which are the gravest.
+    results: sarif::Results,
 }
 
 impl Document {
     pub fn new(format: Format) -> Self {
-        Self { format, is_empty: true }
+        Self { format, is_empty: true, results: sarif::Results::default() }
     }
 
-    fn open(&self, out: &mut dyn Write) -> io::Result<()> {
-        match self.format {
-            Format::Json => out.write_all(b"["),
-            Format::Sarif => sarif::open(out),
-            _ => Ok(()),
-        }
-    }
-
-    /// Adds a part that is not empty.
-    pub fn append(&mut self, out: &mut dyn Write, mut part: &[u8]) -> io::Result<()> {
-        if std::mem::take(&mut self.is_empty) && self.format.is_json() {
-            self.open(out)?;
+    pub fn append(&mut self, out: &mut dyn Write, part: &Part) -> io::Result<()> {
+        self.results.append(&part.results);
+        let Some((_, after_comma)) = part.text.split_first() else { return Ok(()) };
+        if std::mem::take(&mut self.is_empty) && self.format == Format::Json {
             // Every element comes with a comma before it, since none knows if it is the first.
-            part = &part[1..];
+            return out.write_all(b"[").and_then(|()| out.write_all(after_comma));
         }
-        out.write_all(part)
+        out.write_all(&part.text)
     }
 
-    pub fn close(&self, out: &mut dyn Write, completed: bool) -> io::Result<()> {
-        if self.is_empty {
-            self.open(out)?;
-        }
+    /// Returns what the user should hear of findings that are left out.
+    pub fn close(&mut self, out: &mut dyn Write, completed: bool) -> io::Result<Option<String>> {
         match self.format {
-            Format::Json => out.write_all(if self.is_empty { b"]\n" } else { b"\n]\n" }),
-            Format::Sarif => sarif::close(out, completed),
-            _ => Ok(()),
+            Format::Json => out.write_all(if self.is_empty { b"[]\n" } else { b"\n]\n" })?,
+            Format::Sarif => return self.results.write(out, completed),
+            _ => {}
         }
+        Ok(None)
     }
 }
 
@@ -113,13 +120,28 @@ pub(crate) struct File<'a> {
     path: &'a Path,
     /// Relative to the current folder if it is under it, and otherwise absolute.
     location: &'a Path,
+    current_folder: Option<&'a Path>,
     source: &'a [u8],
     lines: Lines<'a>,
 }
 
 impl<'a> File<'a> {
     pub fn new(path: &'a Path, location: &'a Path, source: &'a [u8]) -> Self {
-        Self { path, location, source, lines: Lines::new(source) }
+        Self { path, location, current_folder: None, source, lines: Lines::new(source) }
+    }
+
+    /// With this, the locations of the sources that it was compiled from are relative too.
+    pub fn seen_from(self, current_folder: &'a Path) -> Self {
+        Self { current_folder: Some(current_folder), ..self }
+    }
+
+    fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        self.current_folder.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path)
+    }
+
+    /// The origins of a finding and of its labels, each after the words that introduce it.
+    fn origins<'f>(&self, finding: &'f Finding) -> impl Iterator<Item = (String, &'f [Origin])> {
+        origins(finding, |span| self.lines.position(span.start).line + 1)
     }
 
     fn region(&self, span: Span) -> Region {
@@ -131,6 +153,18 @@ impl<'a> File<'a> {
             end_column: end.column + 1,
         }
     }
+}
+
+/// As [`File::origins`], with `line_of` to number the lines.
+pub(crate) fn origins(
+    finding: &Finding,
+    line_of: impl Fn(Span) -> u32,
+) -> impl Iterator<Item = (String, &[Origin])> {
+    let own = (!finding.origin.is_empty()).then(|| ("source".to_owned(), &finding.origin[..]));
+    let traced = finding.labels.iter().filter(|label| !label.origin.is_empty());
+    let related =
+        traced.map(move |it| (format!("source of line {}", line_of(it.span)), &it.origin[..]));
+    own.into_iter().chain(related)
 }
 
 /// A span in lines and characters, from 1. The end is just past the last character.

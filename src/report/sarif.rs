@@ -1,5 +1,6 @@
-//! Findings as a SARIF 2.1.0 log, written as they come.
+//! Findings as a SARIF 2.1.0 log.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::{Component, Path};
 
@@ -8,12 +9,78 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::append_element;
+use super::text::visible_origin;
 use super::{File, UNFORMATTED, UNFORMATTED_HELP, severity_name};
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Origin, Severity};
 use crate::lint::{self, Rule};
 use crate::source::Span;
+use crate::wording::counted;
 
-pub(super) fn open(out: &mut dyn Write) -> io::Result<()> {
+/// GitHub refuses a log that has more.
+const MOST_RESULTS: usize = 25_000;
+
+/// Results as elements of an array. Past the limit, only the gravest are kept.
+#[derive(Clone, Default)]
+pub(super) struct Results {
+    elements: Vec<(Severity, Vec<u8>)>,
+    left_out: usize,
+}
+
+impl Results {
+    pub fn of(file: &File<'_>, findings: &[Finding]) -> io::Result<Self> {
+        let mut kept: Vec<_> = findings.iter().map(|it| (it.severity, it)).collect();
+        let left_out = keep_gravest(&mut kept);
+        let element = |(severity, finding)| Ok((severity, result(file, finding)?));
+        Ok(Self { elements: kept.into_iter().map(element).collect::<io::Result<_>>()?, left_out })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.elements.is_empty()
+    }
+
+    pub fn append(&mut self, later: &Self) {
+        self.elements.extend_from_slice(&later.elements);
+        self.left_out += later.left_out;
+        if self.elements.len() > 2 * MOST_RESULTS {
+            self.left_out += keep_gravest(&mut self.elements);
+        }
+    }
+
+    /// Writes the whole log. Returns what it says of the results that are left out, if any are.
+    pub fn write(&mut self, out: &mut dyn Write, completed: bool) -> io::Result<Option<String>> {
+        self.left_out += keep_gravest(&mut self.elements);
+        open(out)?;
+        for (index, (_, element)) in self.elements.iter().enumerate() {
+            // Each starts with a comma.
+            out.write_all(&element[usize::from(index == 0)..])?;
+        }
+        let notice = (self.left_out > 0).then(|| {
+            let left_out = counted(self.left_out, "finding");
+            format!("{left_out} left out of the SARIF log, which holds the {MOST_RESULTS} gravest")
+        });
+        let mut invocation = json!({ "executionSuccessful": completed });
+        if let Some(notice) = &notice {
+            invocation["toolExecutionNotifications"] =
+                json!([{ "level": "warning", "message": { "text": notice } }]);
+        }
+        writeln!(out, "\n],\"invocations\":[{invocation}]}}]}}").map(|()| notice)
+    }
+}
+
+/// Keeps their order, and of equally grave ones the first. Returns how many it drops.
+fn keep_gravest<T>(items: &mut Vec<(Severity, T)>) -> usize {
+    let surplus = items.len().saturating_sub(MOST_RESULTS);
+    if surplus > 0 {
+        let mut ranked: Vec<_> = items.drain(..).enumerate().collect();
+        ranked.sort_by_key(|(_, (severity, _))| Reverse(*severity));
+        ranked.truncate(MOST_RESULTS);
+        ranked.sort_by_key(|(index, _)| *index);
+        items.extend(ranked.into_iter().map(|(_, item)| item));
+    }
+    surplus
+}
+
+fn open(out: &mut dyn Write) -> io::Result<()> {
     let unformatted = json!({
         "id": UNFORMATTED,
         "shortDescription": { "text": "A file that is not formatted" },
@@ -25,10 +92,6 @@ pub(super) fn open(out: &mut dyn Write) -> io::Result<()> {
     write!(out, r#"{{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","#)?;
     write!(out, r#""version":"2.1.0","runs":[{{"tool":{{"driver":{driver}}},"#)?;
     write!(out, r#""columnKind":"unicodeCodePoints","results":["#)
-}
-
-pub(super) fn close(out: &mut dyn Write, completed: bool) -> io::Result<()> {
-    writeln!(out, "\n],\"invocations\":[{{\"executionSuccessful\":{completed}}}]}}]}}")
 }
 
 fn describe(rule: &Rule) -> Value {
@@ -51,9 +114,9 @@ struct SarifResult<'a> {
     rule_id: &'a str,
     level: &'a str,
     message: Message,
-    locations: [Location<'a>; 1],
+    locations: [Location; 1],
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    related_locations: Vec<RelatedLocation<'a>>,
+    related_locations: Vec<RelatedLocation>,
 }
 
 #[derive(Serialize)]
@@ -63,22 +126,29 @@ struct Message {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Location<'a> {
-    physical_location: PhysicalLocation<'a>,
+struct Location {
+    physical_location: PhysicalLocation,
+}
+
+impl Location {
+    fn new(path: &Path, region: Region) -> Self {
+        let artifact_location = json!({ "uri": uri(path) });
+        Self { physical_location: PhysicalLocation { artifact_location, region } }
+    }
 }
 
 #[derive(Serialize)]
-struct RelatedLocation<'a> {
+struct RelatedLocation {
     id: usize,
     #[serde(flatten)]
-    location: Location<'a>,
+    location: Location,
     message: Message,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct PhysicalLocation<'a> {
-    artifact_location: &'a Value,
+struct PhysicalLocation {
+    artifact_location: Value,
     region: Region,
 }
 
@@ -86,37 +156,50 @@ struct PhysicalLocation<'a> {
 #[serde(rename_all = "camelCase")]
 struct Region {
     start_line: u32,
-    start_column: u32,
-    end_line: u32,
-    end_column: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start_column: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    end_line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    end_column: Option<u32>,
 }
 
-pub(super) fn results(out: &mut Vec<u8>, file: &File<'_>, findings: &[Finding]) -> io::Result<()> {
-    let artifact_location = &json!({ "uri": uri(file.location) });
-    let locate = |span: Span| {
+fn result(file: &File<'_>, finding: &Finding) -> io::Result<Vec<u8>> {
+    let in_ptx = |span: Span| {
         let super::Region { line, column, end_line, end_column } = file.region(span);
-        let region = Region { start_line: line, start_column: column, end_line, end_column };
-        Location { physical_location: PhysicalLocation { artifact_location, region } }
+        let (start_column, end_line, end_column) = (Some(column), Some(end_line), Some(end_column));
+        Location::new(
+            file.location,
+            Region { start_line: line, start_column, end_line, end_column },
+        )
     };
-    findings.iter().try_for_each(|finding| {
-        let result = SarifResult {
-            rule_id: finding.rule,
-            level: severity_name(finding.severity),
-            message: match &finding.help {
-                Some(help) => message(&format!("{}\nhelp: {help}", finding.message)),
-                None => message(&finding.message),
-            },
-            locations: [locate(finding.span)],
-            related_locations: (finding.labels.iter().enumerate())
-                .map(|(id, label)| RelatedLocation {
-                    id,
-                    location: locate(label.span),
-                    message: message(&label.message),
-                })
-                .collect(),
-        };
-        append_element(out, &result)
-    })
+    let in_source = |origin: &Origin| {
+        let (start_line, start_column) = (origin.line, origin.column);
+        let region = Region { start_line, start_column, end_line: None, end_column: None };
+        Location::new(file.relative(Path::new(&*origin.path)), region)
+    };
+    let mut text = finding.message.clone();
+    let mut related: Vec<_> =
+        finding.labels.iter().map(|label| (in_ptx(label.span), message(&label.message))).collect();
+    for (subject, origin) in file.origins(finding) {
+        text += &format!("\n{subject}: {}", visible_origin(origin, ", "));
+        related.extend(origin.iter().enumerate().map(|(depth, origin)| {
+            let inlined = if depth > 0 { ", inlined here" } else { "" };
+            (in_source(origin), message(&format!("{subject}{inlined}")))
+        }));
+    }
+    text.extend(finding.help.iter().map(|help| format!("\nhelp: {help}")));
+    let result = SarifResult {
+        rule_id: finding.rule,
+        level: severity_name(finding.severity),
+        message: message(&text),
+        locations: [in_ptx(finding.span)],
+        related_locations: (related.into_iter().enumerate())
+            .map(|(id, (location, message))| RelatedLocation { id, location, message })
+            .collect(),
+    };
+    let mut element = Vec::new();
+    append_element(&mut element, &result).map(|()| element)
 }
 
 /// In a SARIF message, `{0}` is a placeholder and `[text](target)` a link.

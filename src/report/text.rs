@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use crate::diagnostic::Origin;
 use crate::source::lines::characters;
 
 /// The most characters that are shown of one message, which may quote a token of any length.
@@ -20,9 +21,13 @@ pub(super) fn is_unsafe(character: char) -> bool {
 
 /// Appends a character, as an escape such as `\r` or `\u{1b}` if it is unsafe.
 pub(super) fn push_visible(out: &mut String, character: char) {
-    match is_unsafe(character) {
-        true => out.extend(character.escape_default()),
-        false => out.push(character),
+    match character {
+        // CI runners take `##[` and `##vso[` for a command anywhere in a line of the log.
+        '[' if out.ends_with("##") || out.ends_with("##vso") => {
+            out.extend(character.escape_unicode())
+        }
+        _ if is_unsafe(character) => out.extend(character.escape_default()),
+        _ => out.push(character),
     }
 }
 
@@ -30,16 +35,31 @@ pub(super) fn push_visible(out: &mut String, character: char) {
 pub(crate) fn visible(text: &[u8]) -> String {
     let mut out = String::with_capacity(text.len());
     characters(text).for_each(|(_, character)| push_visible(&mut out, character));
-    out
+    if starts_command(&out) { out.replacen(':', r"\u{3a}", 1) } else { out }
+}
+
+/// Whether GitHub Actions would take a line that starts with `text` for a workflow command.
+fn starts_command(text: &str) -> bool {
+    text.trim_start().starts_with("::")
 }
 
 pub(crate) fn visible_path(path: &Path) -> String {
-    visible(path.to_string_lossy().as_bytes())
+    let path = path.to_string_lossy();
+    // A position follows a path, and its `:` would complete the command.
+    let prefix = if path.trim_start().starts_with(':') { "./" } else { "" };
+    visible(format!("{prefix}{path}").as_bytes())
+}
+
+/// A position in the compiled source, with the calls that it was inlined at, each after `separator`.
+pub(crate) fn visible_origin(origin: &[Origin], separator: &str) -> String {
+    let positions: Vec<_> =
+        origin.iter().map(|it| visible_message(&it.to_string()).into_owned()).collect();
+    positions.join(&format!("{separator}inlined at "))
 }
 
 /// A message as [`visible`] text of bounded length.
 pub(crate) fn visible_message(message: &str) -> Cow<'_, str> {
-    let is_plain = message.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    let is_plain = message.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'#');
     if is_plain && message.len() <= LONGEST_MESSAGE {
         return message.into();
     }

@@ -6,6 +6,7 @@ mod faults;
 mod inline_asm;
 mod modes;
 mod only_ptx;
+mod origins;
 mod output;
 mod walk;
 

@@ -67,3 +67,47 @@ fn colour_and_quiet_are_as_asked() {
     assert!(!project.run("lint").stderr.contains('\x1b'));
     assert_eq!(project.run("--quiet b.ptx").exits(0).stderr, "");
 }
+
+#[cfg(unix)]
+#[test]
+fn no_name_or_comment_becomes_a_workflow_command() {
+    let text = MESSY.replace("ret ;", "rte ; /* ##[error]a ##vso[task.complete]b */");
+    let names = ["::error::x.ptx", " ::stop-commands::y.ptx", "##[group]z.ptx"];
+    let project = Project::with(&names.map(|name| (name, text.as_str())));
+    for format in ["human", "concise", "github"] {
+        let ran = project.run(&format!("--check --output-format {format}")).exits(1);
+        assert!(!ran.stderr.lines().any(|line| line.trim_start().starts_with("::")), "{format}");
+        let text = ran.stdout + &ran.stderr;
+        assert!(!text.contains("##[") && !text.contains("##vso["), "{format}: {text}");
+    }
+    project.run("--check").says("./::error::x.ptx:1:");
+    let misuse = Ran::of(project.command(BINARY, "").arg("--a\n::error::b"), b"").exits(2);
+    assert!(!misuse.stderr.contains("\n::"), "{}", misuse.stderr);
+}
+
+#[test]
+fn a_sarif_log_keeps_the_gravest_results_and_counts_the_rest() {
+    let labels: String = (0..13_000).map(|number| format!("L{number}:\n")).collect();
+    let warnings = CLEAN.replace("ret;", &labels);
+    let project =
+        Project::with(&[("a.ptx", &warnings), ("b.ptx", &warnings), ("c.ptx", &invalid())]);
+    let ran = project.run("lint --select spec,unused-label --output-format sarif").exits(1);
+    let log: serde_json::Value =
+        serde_json::from_str(&ran.says("1001 findings left out").stdout).unwrap();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    assert_eq!(results.len(), 25_000);
+    assert_eq!(
+        (&results[0]["level"], &results[24_999]["level"]),
+        (&json!("warning"), &json!("error"))
+    );
+    let notice = &log["runs"][0]["invocations"][0]["toolExecutionNotifications"][0];
+    assert!(notice["message"]["text"].as_str().unwrap().starts_with("1001 findings left out"));
+}
+
+#[test]
+fn the_language_server_takes_the_standard_arguments() {
+    // Its input ends without a `shutdown`, for which the protocol has status 1.
+    for arguments in ["lsp --stdio --clientProcessId=1", "lsp --clientProcessId 1"] {
+        assert!(!Project::with(&[]).run(arguments).exits(1).stderr.contains("clientProcessId"));
+    }
+}

@@ -72,3 +72,29 @@ fn certain_fixes_are_offered_singly_and_all_at_once() {
     editor.cursor = 0;
     assert_eq!(strings(&actions(&mut editor, json!(["source"])), "kind"), ["source.fixAll.ptxfmt"]);
 }
+
+#[test]
+fn a_diagnostic_leads_to_the_source_that_was_compiled() {
+    let body = ".loc 1 20 5\n.loc 2 7 0, function_name name, inlined_at 1 20 5\nrte;";
+    let files = ".file 1 \"k.cu\"\n.file 2 \"a/../b.h\"\n.section .debug_str { name: .b8 0 }\n";
+    let mut editor = Editor::with(&(kernel(body) + files));
+    let found = editor.diagnostics().remove(0);
+    assert!(found["message"].as_str().unwrap().contains("b.h:7, inlined at k.cu:20:5"));
+    let places = list(found["relatedInformation"].clone()).into_iter().map(|mut it| {
+        json!([it["location"]["uri"].take(), it["location"]["range"]["start"].take()])
+    });
+    let expected = [
+        json!([editor.uri_of("b.h"), { "line": 6, "character": 0 }]),
+        json!([editor.uri_of("k.cu"), { "line": 19, "character": 4 }]),
+    ];
+    assert_eq!(places.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn what_nothing_shows_to_be_ptx_is_not_edited_as_a_whole() {
+    let mut editor = Editor::new();
+    editor.open_as(&editor.uri_of("ci.yml"), "yaml", "on:\n  push:\n");
+    assert_eq!(editor.format(), Value::Null);
+    editor.open_as(&editor.uri_of("a.csv"), "text", "a;;b;\n").diagnostics();
+    assert!(actions(&mut editor, json!(["source.fixAll"])).is_empty());
+}
