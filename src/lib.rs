@@ -47,6 +47,8 @@ mod lint;
 mod lsp;
 #[cfg(test)]
 mod oracle;
+#[allow(dead_code)]
+mod preprocessor;
 mod report;
 mod sema;
 mod source;

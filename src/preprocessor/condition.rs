@@ -73,7 +73,9 @@ impl Expander<'_> {
         match value.doubt {
             None => Ok(Some(value.bits != 0)),
             Some(Doubt::UnknownName) => Ok(None),
-            Some(Doubt::DivisionByZero(place)) => self.fail(place, "this condition divides by zero"),
+            Some(Doubt::DivisionByZero(place)) => {
+                self.fail(place, "this condition divides by zero")
+            }
         }
     }
 }
@@ -95,7 +97,7 @@ impl Evaluator<'_, '_> {
     fn expected<T>(&mut self, wanted: &str) -> Expanding<T> {
         let found = match self.token.kind {
             Kind::End => "the end of the line".to_owned(),
-            _ => code(self.text()).to_string(),
+            _ => code(self.text()),
         };
         let message = format!("expected {wanted} in this condition, found {found}");
         self.expander.fail(self.token.place(), message)
@@ -156,7 +158,9 @@ impl Evaluator<'_, '_> {
                 Value::of(self.expander.is_defined(name).map(|_| false))
             }
             (Kind::Number, text) if let Some(value) = integer(text) => value,
-            (Kind::Literal, &[b'\'', byte, b'\'']) => Value { bits: byte.into(), ..Value::default() },
+            (Kind::Literal, &[b'\'', byte, b'\'']) => {
+                Value { bits: byte.into(), ..Value::default() }
+            }
             _ => return self.expected("an integer"),
         };
         self.bump()?;

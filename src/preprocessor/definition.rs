@@ -45,7 +45,8 @@ impl Definition {
             Meaning::Itself => texts.get(part.token.text),
             _ => b"",
         };
-        let is_alike = |(a, b): (&Part, &Part)| a.meaning == b.meaning && spelling(a) == spelling(b);
+        let is_alike =
+            |(a, b): (&Part, &Part)| a.meaning == b.meaning && spelling(a) == spelling(b);
         (self.parameters, self.parts.len()) == (other.parameters, other.parts.len())
             && self.parts.iter().zip(&other.parts).all(is_alike)
     }
@@ -127,7 +128,8 @@ impl Expander<'_> {
                 continue;
             }
             let (start, mut depth) = (grouped.len(), 0_usize);
-            let mut next = parts.next().filter(|it| self.is(&it.token, b"(")).and_then(|_| parts.next());
+            let mut next =
+                parts.next().filter(|it| self.is(&it.token, b"(")).and_then(|_| parts.next());
             loop {
                 let Some(inner) = next.filter(|it| it.meaning != Meaning::Optional(0)) else {
                     let message = "`__VA_OPT__` needs parentheses, with no other in them";

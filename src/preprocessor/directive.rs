@@ -56,7 +56,8 @@ impl Expander<'_> {
             b"if" | b"ifdef" | b"ifndef" => {
                 let is_settled = !self.file.is_taken();
                 let opening = Place { span: hash.origin.to(name.origin), ..line.whole };
-                let conditional = Conditional { opening, is_taken: false, is_settled, has_else: false };
+                let conditional =
+                    Conditional { opening, is_taken: false, is_settled, has_else: false };
                 self.file.conditionals.push(conditional);
                 self.branch(line)
             }
@@ -122,7 +123,9 @@ impl Expander<'_> {
     fn macro_name(&mut self, line: &Line) -> Expanding<Token> {
         match line.rest.first() {
             Some(&name) if name.is_name() && !self.is(&name, b"defined") => Ok(name),
-            other => self.fail(other.map_or(line.whole, Token::place), "expected the name of a macro"),
+            other => {
+                self.fail(other.map_or(line.whole, Token::place), "expected the name of a macro")
+            }
         }
     }
 
@@ -197,7 +200,8 @@ impl Expander<'_> {
             _ if self.knowledge == Knowledge::Open => {}
             _ => {
                 let message = "the preprocessor passes this line on, and `ptxas` rejects it";
-                self.error(line.whole, message).help("PTX has its own, as in `.pragma \"nounroll\";`");
+                self.error(line.whole, message)
+                    .help("PTX has its own, as in `.pragma \"nounroll\";`");
                 return Err(Stopped);
             }
         }

@@ -124,7 +124,9 @@ impl<'s> Expander<'s> {
     pub fn spend(&mut self, place: Place, tokens: usize, bytes: usize) -> Expanding {
         match (self.allowance.0.checked_sub(tokens), self.allowance.1.checked_sub(bytes)) {
             (Some(tokens), Some(bytes)) => self.allowance = (tokens, bytes),
-            (Some(_), None) => return self.too_large(place, format!("{} MiB", MAX_MADE_BYTES >> 20)),
+            (Some(_), None) => {
+                return self.too_large(place, format!("{} MiB", MAX_MADE_BYTES >> 20));
+            }
             (None, _) => {
                 let limit = format!("{} million tokens", MAX_MADE_TOKENS / 1_000_000);
                 return self.too_large(place, limit);
@@ -297,7 +299,8 @@ impl<'s> Expander<'s> {
                 return Err(Stopped);
             }
         }
-        let step = self.trace.add(Step::Body { name: definition.name, body: definition.body, site });
+        let step =
+            self.trace.add(Step::Body { name: definition.name, body: definition.body, site });
         let (mut tokens, gap) = self.substitute(&definition, Place { step, ..site }, &arguments)?;
         let gap = match tokens.first_mut() {
             Some(first) => {
@@ -329,7 +332,8 @@ impl<'s> Expander<'s> {
             match self.text(&token) {
                 _ if token.kind == Kind::End => {
                     let name_text = code(self.text(&name));
-                    return self.fail(name.place(), format!("the arguments of {name_text} need a `)`"));
+                    return self
+                        .fail(name.place(), format!("the arguments of {name_text} need a `)`"));
                 }
                 b")" if depth == 0 => {
                     arguments.push(argument);

@@ -99,9 +99,13 @@ impl Expander<'_> {
             _ => (None, false),
         };
         match name.filter(|(name, _)| !name.is_empty()) {
-            Some((name, _)) => Ok(Some((self.file.whole.start, name.to_str_lossy().into(), is_quoted))),
+            Some((name, _)) => {
+                Ok(Some((self.file.whole.start, name.to_str_lossy().into(), is_quoted)))
+            }
             None if self.knowledge != Knowledge::All => Ok(None),
-            None => self.fail(place, "expected the name of a file, in quotes or between `<` and `>`"),
+            None => {
+                self.fail(place, "expected the name of a file, in quotes or between `<` and `>`")
+            }
         }
     }
 
@@ -114,7 +118,8 @@ impl Expander<'_> {
             Ok(file) if let Some(&known) = self.inclusions.texts.get(&file.path) => Ok(known),
             Ok(file) => {
                 self.spend(place, 0, file.text.len())?;
-                let (path, has_mark) = (file.path.clone(), file.text.starts_with("\u{feff}".as_bytes()));
+                let (path, has_mark) =
+                    (file.path.clone(), file.text.starts_with("\u{feff}".as_bytes()));
                 let mut span = self.texts.add_file(file);
                 span.start += if has_mark { 3 } else { 0 };
                 self.inclusions.texts.insert(path, span);
@@ -126,7 +131,11 @@ impl Expander<'_> {
         Ok(answer)
     }
 
-    pub(super) fn has_include(&mut self, tokens: &[Token], place: Place) -> Expanding<Option<bool>> {
+    pub(super) fn has_include(
+        &mut self,
+        tokens: &[Token],
+        place: Place,
+    ) -> Expanding<Option<bool>> {
         match self.request(tokens, place)? {
             Some(request) if self.knowledge != Knowledge::Open => {
                 Ok(Some(self.find(&request, place)?.is_ok()))
@@ -138,7 +147,7 @@ impl Expander<'_> {
     pub(super) fn include(&mut self, line: &Line) -> Expanding {
         let Some(request) = self.request(line.rest, line.whole)? else { return Ok(()) };
         let site = Place { span: line.rest[0].origin.to(line.whole.span), ..line.whole };
-        let name = code(&*request.1).to_string();
+        let name = code(&request.1);
         let (message, help) = match self.find(&request, site)? {
             Ok(text) if self.inclusions.once.contains(&text.start) => return Ok(()),
             Ok(_) if self.inclusions.outer.len() >= MAX_DEPTH => {

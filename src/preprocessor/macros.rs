@@ -1,9 +1,9 @@
 //! The macros of a C++ file that is read alone, without its headers.
 
+use super::NoIncludes;
 use super::directive::Line;
 use super::expander::{Expander, Expanding, Knowledge, Stopped};
 use super::trace::StepId;
-use super::NoIncludes;
 use crate::source::Span;
 use crate::source::map::MappedText;
 

@@ -42,7 +42,12 @@ impl Expander<'_> {
         Ok((tokens, gap))
     }
 
-    fn parts(&mut self, call: &mut Call, mut parts: &[Part], out: &mut Vec<Token>) -> Expanding<Gap> {
+    fn parts(
+        &mut self,
+        call: &mut Call,
+        mut parts: &[Part],
+        out: &mut Vec<Token>,
+    ) -> Expanding<Gap> {
         // `left` is where the operands of a run of `##` start, in the output and in the body.
         let (mut gap, mut is_pasted, mut left) = (Gap::None, false, (0, Span::default()));
         while let Some(&Part { meaning, token }) = parts.first() {

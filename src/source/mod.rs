@@ -5,6 +5,18 @@ pub mod lines;
 pub mod map;
 
 use std::ops::Range;
+use std::path::PathBuf;
+
+/// A file other than the one that was given, such as a header that it includes.
+#[derive(Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    /// Where it is.
+    pub path: PathBuf,
+    /// Its bytes or, if only a line marker names it, those that follow the marker.
+    pub text: Vec<u8>,
+    /// The number of the line that `text` starts with.
+    pub first_line: u32,
+}
 
 /// A range of bytes in a source file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
