@@ -7,7 +7,6 @@ mod compile;
 mod cursor;
 mod expr;
 mod form;
-mod link;
 mod names;
 mod operand;
 mod typed;
@@ -30,7 +29,6 @@ fn main() -> std::io::Result<()> {
         process::exit(1)
     });
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    link::for_quick_start(Path::new(&out))?;
     fs::write(Path::new(&out).join("tables.rs"), format!("{:?}", isa.tables))?;
     fs::write(Path::new(&out).join("typed.rs"), typed::variants(&isa))?;
     fs::write(Path::new(&out).join("effects.rs"), typed::effects(&isa))

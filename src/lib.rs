@@ -52,6 +52,7 @@ mod preprocessor;
 mod report;
 mod sema;
 mod source;
+mod threads;
 mod wording;
 
 pub use diagnostic::{Finding, Fix, Label, Origin, Severity};

@@ -1,29 +1,53 @@
 //! The statements of one function.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use super::item::Item;
+use super::location::Locations;
 use super::operand::{Marks, Node, Operand, OperandKind, Operands};
 use crate::isa::schema::Modifier;
 use crate::isa::{Decoded, Effects, Mnemonic, Op};
 use crate::lexer::{Lexer, TokenKind};
 use crate::source::Span;
 
+/// All of a body but its statements.
 #[derive(Default)]
-pub struct Body {
+pub struct Outline {
     pub span: Span,
+    /// Each distinct mnemonic, once.
+    pub mnemonics: Vec<Arc<Mnemonic>>,
+    pub items: Vec<Item>,
+    pub locations: Locations,
+    /// Whether a syntax error may hide a declaration or a statement.
+    pub damaged: bool,
+}
+
+impl Outline {
+    /// Whether some instruction is `wanted`. It costs one call for each distinct mnemonic.
+    pub fn has(&self, wanted: impl Fn(&Decoded) -> bool) -> bool {
+        self.mnemonics.iter().filter_map(|mnemonic| mnemonic.decoded.as_ref()).any(wanted)
+    }
+}
+
+#[derive(Clone)]
+pub struct Body {
+    pub(super) outline: Arc<Outline>,
     /// In order. The body's own braces are not among them.
     pub statements: Vec<Statement>,
     /// The guards and operands of every instruction, each before its parts.
     pub nodes: Vec<Node>,
     /// The values that are too wide for their node.
     pub constants: Vec<u64>,
-    /// Each distinct mnemonic, once.
-    pub mnemonics: Vec<Arc<Mnemonic>>,
-    pub items: Vec<Item>,
-    pub locations: Vec<Location>,
-    /// Whether a syntax error may hide a declaration or a statement.
-    pub damaged: bool,
+}
+
+impl Deref for Body {
+    type Target = Outline;
+
+    #[inline]
+    fn deref(&self) -> &Outline {
+        &self.outline
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -46,18 +70,6 @@ pub enum StatementKind {
     Close,
     /// An index into [`Body::items`].
     Item(u32),
-}
-
-/// A file index, a line and a column.
-pub type SourcePosition = [u32; 3];
-
-/// A `.loc` directive.
-#[derive(Clone, Copy)]
-pub struct Location {
-    pub span: Span,
-    pub position: SourcePosition,
-    /// The label after `function_name`, and the position after `inlined_at`.
-    pub inlined: Option<(Span, SourcePosition)>,
 }
 
 impl Body {
@@ -87,11 +99,6 @@ impl Body {
     pub fn forget_constants(&mut self, unknown: impl Fn(Span) -> bool) {
         let integers = self.nodes.iter_mut().filter(|node| node.kind == OperandKind::Int);
         integers.filter(|node| unknown(node.span)).for_each(|node| node.marks |= Marks::UNKNOWN);
-    }
-
-    /// Whether some instruction is `wanted`. It costs one call for each distinct mnemonic.
-    pub fn has(&self, wanted: impl Fn(&Decoded) -> bool) -> bool {
-        self.mnemonics.iter().filter_map(|mnemonic| mnemonic.decoded.as_ref()).any(wanted)
     }
 
     /// The instructions for which `select` gives something. It is called once for each distinct mnemonic.

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::body::{Body, Instruction};
+use super::packed::PackedBody;
 use crate::diagnostic::Finding;
 use crate::isa::{DataType, StateSpace, Version};
 use crate::source::Span;
@@ -312,7 +313,7 @@ pub struct Function {
     pub(crate) attributes: Vec<(AttributeKind, Span)>,
     pub(crate) name: Span,
     pub(crate) prototype: Prototype,
-    pub(crate) body: Option<Body>,
+    pub(crate) body: Option<PackedBody>,
 }
 
 impl Function {
@@ -323,6 +324,11 @@ impl Function {
 
     pub(crate) fn is_kernel(&self) -> bool {
         self.kind == FunctionKind::Kernel
+    }
+
+    /// Its body with the statements, which then stay in memory for as long as the module.
+    pub(crate) fn body(&self) -> Option<&Body> {
+        self.body.as_ref().map(PackedBody::unpacked)
     }
 
     /// The directives and declarations of its body.
@@ -337,7 +343,7 @@ impl Function {
 
     /// The instructions of its body, in order, through nested blocks.
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
-        self.body.iter().flat_map(Body::instructions)
+        self.body().into_iter().flat_map(Body::instructions)
     }
 }
 

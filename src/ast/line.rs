@@ -71,4 +71,14 @@ pub struct Line<'a> {
 
 pub trait LineSink {
     fn line(&mut self, line: &Line);
+
+    /// Whether the statement is on one line and would be left so, wherever it fits.
+    fn is_well_spaced(&self, _: &Line) -> bool {
+        false
+    }
+
+    /// Takes a well-spaced statement that ends its line as one token, unless it needs them all.
+    fn take_as_written(&mut self, _: LineKind, _: &Token) -> bool {
+        false
+    }
 }

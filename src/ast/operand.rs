@@ -70,6 +70,31 @@ pub struct Node {
 }
 
 impl Node {
+    /// Adds the value to `wide` if it does not fit.
+    #[inline(always)]
+    pub fn constant(span: Span, constant: Constant, wide: &mut Vec<u64>) -> Self {
+        let (kind, bits) = match constant {
+            Constant::Int(value) => (OperandKind::Int, value as u64),
+            Constant::Single(value) => (OperandKind::Single, value.to_bits() as i32 as u64),
+            Constant::Double(value) => (OperandKind::Double, value.to_bits()),
+        };
+        if bits as i32 as u64 == bits && kind != OperandKind::Double {
+            return Self { span, kind, marks: Marks::empty(), data: bits as u32 };
+        }
+        wide.push(bits);
+        Self { span, kind, marks: Marks::WIDE, data: wide.len() as u32 - 1 }
+    }
+
+    #[inline]
+    pub fn is_constant(&self) -> bool {
+        matches!(self.kind, OperandKind::Int | OperandKind::Single | OperandKind::Double)
+    }
+
+    #[inline(always)]
+    pub fn moved(&self, distance: u32) -> Self {
+        Self { span: self.span.moved(distance), ..*self }
+    }
+
     #[inline]
     pub fn is_plain_name(&self) -> bool {
         self.kind == OperandKind::Name && self.marks.is_empty()
@@ -111,13 +136,11 @@ impl<'a> Operand<'a> {
     /// The operands inside a vector, address, index, pair or list.
     #[inline]
     pub fn parts(self) -> Operands<'a> {
-        let is_constant =
-            matches!(self.kind(), OperandKind::Int | OperandKind::Single | OperandKind::Double);
         let next = self.index + 1;
         Operands {
             body: self.body,
             next,
-            end: next + if is_constant { 0 } else { self.node().data },
+            end: next + if self.node().is_constant() { 0 } else { self.node().data },
         }
     }
 

@@ -7,7 +7,6 @@ mod contents;
 mod discover;
 mod explain;
 mod files;
-mod heap;
 mod interrupt;
 mod job;
 mod permissions;

@@ -5,8 +5,6 @@ use std::io;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::heap;
-
 /// The most bytes in flight, unless one file is larger. A batch's output is held until it is done.
 const BATCH_BYTES: u64 = 64 << 20;
 /// What opening a file costs, as the bytes that could be checked meanwhile.
@@ -21,19 +19,15 @@ pub(super) fn start_threads(
     jobs: Option<u16>,
     sizes: impl Iterator<Item = u64>,
 ) -> io::Result<bool> {
-    let (total, largest) =
-        sizes.fold((0, 0), |(total, largest), size| (total + cost(size), size.max(largest)));
-    if total < FEWEST_PARALLEL_BYTES {
+    if sizes.map(cost).sum::<u64>() < FEWEST_PARALLEL_BYTES {
         return Ok(false);
     }
     let threads = match jobs {
         None | Some(0) => std::thread::available_parallelism().map_or(1, usize::from),
         Some(jobs) => jobs.into(),
     };
-    let tree_bytes = largest.saturating_mul(3) / threads as u64;
-    heap::expect(tree_bytes);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    (pool.start_handler(move |_| heap::expect(tree_bytes)).use_current_thread().build_global())
+    (pool.use_current_thread().build_global())
         .map_err(|cause| io::Error::other(format!("cannot start threads: {cause}")))?;
     Ok(true)
 }

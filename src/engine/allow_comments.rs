@@ -45,7 +45,7 @@ fn statement_at(module: &Module, offset: u32) -> Option<Span> {
         entries[..started].last().filter(|it| span(it).touches(offset))
     }
     let item = entry_at(&module.items, |it| it.span, offset)?;
-    let body = item.function().and_then(|function| function.body.as_ref());
+    let body = item.function().and_then(|function| function.body());
     let statement = body.and_then(|body| entry_at(&body.statements, |it| it.span, offset));
     Some(statement.map_or(item.span, |it| it.span))
 }

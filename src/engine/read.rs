@@ -2,20 +2,21 @@
 //! parts are read in parallel.
 
 use memchr::memmem;
-use rayon::prelude::*;
 
 use super::foreign;
+use crate::ast::Module;
 use crate::ast::dialect::Dialect;
 use crate::ast::line::LineSink;
-use crate::ast::{Module, parser};
+use crate::ast::parser::Workspace;
 use crate::fmt::{Goal, LineEnding, Printed, Printer, Style, prove};
 use crate::lexer::Lexer;
 use crate::source::Span;
+use crate::threads;
 
-/// Less than this is not worth handing to another thread.
-const SMALLEST_PART: usize = 32 << 10;
+/// Each thread has to learn the file's statements anew, which less text than this does not repay.
+const BYTES_A_THREAD: usize = 512 << 10;
 /// Parts are of uneven cost, so each thread gets several.
-const PARTS_A_THREAD: usize = 16;
+const PARTS_A_THREAD: usize = 8;
 
 pub struct Reading<'s> {
     pub module: Module<'s>,
@@ -49,10 +50,10 @@ pub fn read<'s>(source: &'s [u8], printing: Option<(&Style, Goal)>) -> Reading<'
     }
     let dialect = Dialect::of(source);
     let ending = LineEnding::of(source, dialect.code);
-    let read_part = |span: Span| {
+    let read_part = |workspace: &mut Workspace, &span: &Span| {
         let mut printer =
             printing.map(|(style, goal)| Printer::new(source, dialect, span, style, ending, goal));
-        let module = parser::parse(
+        let module = workspace.parse(
             source,
             dialect,
             span,
@@ -65,29 +66,24 @@ pub fn read<'s>(source: &'s [u8], printing: Option<(&Style, Goal)>) -> Reading<'
             .filter(|_| module.syntax_errors.is_empty());
         Part { span, proof: text.map_or(Ok(()), |text| prove(source, span, text)), module, printed }
     };
-    let mut parts: Vec<Part> = match &cut(source, dialect)[..] {
-        &[whole] => vec![read_part(whole)],
-        spans => spans.par_iter().with_max_len(1).map(|&span| read_part(span)).collect(),
-    };
+    let threads = threads::worth_using(source.len() / BYTES_A_THREAD);
+    let mut parts =
+        threads::map(&cut(source, dialect, threads), threads, Workspace::new, read_part);
     if let Some(unclean) = parts[..parts.len() - 1].iter().position(|part| !part.ends_cleanly()) {
         let rest = parts[unclean].span.to(dialect.code);
         parts.truncate(unclean);
-        parts.push(read_part(rest));
+        parts.push(read_part(&mut Workspace::new(), &rest));
     }
     join(source, dialect.code, parts, printing.is_some_and(|(_, goal)| goal == Goal::Text))
 }
 
 /// Cuts after lines that hold only `}`. Whether each closes a function is seen once it is parsed.
-fn cut(source: &[u8], dialect: Dialect) -> Vec<Span> {
+fn cut(source: &[u8], dialect: Dialect, threads: usize) -> Vec<Span> {
     let code = dialect.code.range();
-    if code.len() < 2 * SMALLEST_PART
-        || dialect.fragment
-        || dialect.preprocessed.is_some()
-        || rayon::current_num_threads() == 1
-    {
+    if threads == 1 || dialect.fragment || dialect.preprocessed.is_some() {
         return vec![dialect.code];
     }
-    let length = SMALLEST_PART.max(code.len() / (PARTS_A_THREAD * rayon::current_num_threads()));
+    let length = code.len() / (PARTS_A_THREAD * threads);
     let (mut spans, mut start) = (Vec::new(), code.start);
     while let Some(ahead) = source.get(start + length..code.end - 1) {
         let mut ends = memmem::find_iter(ahead, b"\n}").map(|at| start + length + at + 2);

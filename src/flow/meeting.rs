@@ -78,6 +78,7 @@ impl<'a> Flow<'a> {
             _ => None,
         });
         let Some(body) = body.filter(|it| it.has(is_barrier)) else { return false };
+        let body = body.unpacked();
         let leaving = Effects::BRANCH | Effects::RETURN | Effects::EXIT;
         let prologue =
             (0..body.statements.len().min(LONGEST_PROLOGUE)).filter_map(|it| body.instruction(it));

@@ -157,4 +157,26 @@ impl LineSink for Printer<'_> {
             self.comment(comment, Indent::levels(self.depth_of(comment)), true);
         }
     }
+
+    fn is_well_spaced(&self, line: &Line) -> bool {
+        let is_respelt = matches!(line.kind, LineKind::Instruction(it) if it.canonical().is_some());
+        !is_respelt && self.has_flat_spacing(line.tokens)
+    }
+
+    #[inline]
+    fn take_as_written(&mut self, kind: LineKind, statement: &Token) -> bool {
+        if self.out.is_done() {
+            return true;
+        }
+        if self.row.is_open() || self.unfinished.is_some() || self.tail == Tail::LeadingComment {
+            return false;
+        }
+        let indent = Indent::levels(self.depth);
+        if self.out.width_of(indent) + statement.span.range().len() > self.style.line_width {
+            return false;
+        }
+        self.start_statement(kind, std::slice::from_ref(statement));
+        self.out.pass(statement.span.end);
+        true
+    }
 }

@@ -35,7 +35,7 @@ impl<'a> Fragment<'a> {
         if let ItemKind::Function(function) = &mut module.items[0].kind
             && let Some(body) = &mut function.body
         {
-            body.forget_constants(is_unknown);
+            body.unpacked_mut().forget_constants(is_unknown);
         }
         Self { statement, template, module, is_read_whole }
     }
@@ -45,7 +45,7 @@ impl<'a> Fragment<'a> {
     }
 
     pub fn body(&self) -> &Body {
-        self.function().body.as_ref().expect("a template is parsed as a body")
+        self.function().body().expect("a template is parsed as a body")
     }
 
     /// How many blocks it leaves open or, below zero, closes for other statements.

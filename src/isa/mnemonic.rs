@@ -1,6 +1,7 @@
 //! Decodes each distinct mnemonic once.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -13,6 +14,8 @@ pub struct Mnemonic {
     /// As written, but with one space, where the source first separates the modifiers.
     pub text: Box<str>,
     pub decoded: Option<Decoded>,
+    /// No other mnemonic of this process has it.
+    pub serial: u64,
     canonical: OnceLock<Option<Box<str>>>,
     error: OnceLock<DecodeError>,
     mendings: OnceLock<Vec<Mending>>,
@@ -20,10 +23,12 @@ pub struct Mnemonic {
 
 impl Mnemonic {
     pub fn new(text: &[u8]) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
         let text: Box<str> = String::from_utf8_lossy(text).into();
         Self {
             decoded: decode(&text),
             text,
+            serial: COUNT.fetch_add(1, Ordering::Relaxed),
             canonical: OnceLock::new(),
             error: OnceLock::new(),
             mendings: OnceLock::new(),
@@ -79,7 +84,8 @@ struct Entry {
 /// The mnemonics that this thread has decoded. It lists the distinct ones of each function.
 #[derive(Default)]
 pub struct MnemonicCache {
-    entries: FxHashMap<Box<[u8]>, Entry>,
+    numbers: FxHashMap<Box<[u8]>, u32>,
+    entries: Vec<Entry>,
     list_number: u64,
 }
 
@@ -99,23 +105,34 @@ impl MnemonicCache {
         CACHE.set(self);
     }
 
+    pub fn is_full(&self) -> bool {
+        self.entries.len() > Self::CAPACITY
+    }
+
     pub fn start_list(&mut self) {
         self.list_number += 1;
-        if self.entries.len() > Self::CAPACITY {
-            self.entries.clear();
-        }
+    }
+
+    /// The number that stands for the mnemonic in this cache.
+    #[inline]
+    pub fn intern(&mut self, text: &[u8]) -> u32 {
+        self.numbers.get(text).copied().unwrap_or_else(|| {
+            let number = self.entries.len() as u32;
+            self.entries.push(Entry { mnemonic: Arc::new(Mnemonic::new(text)), listed: (0, 0) });
+            self.numbers.insert(text.into(), number);
+            number
+        })
+    }
+
+    #[inline(always)]
+    pub fn get(&self, number: u32) -> &Mnemonic {
+        &self.entries[number as usize].mnemonic
     }
 
     /// The index of the mnemonic in `list`, where it is added if it is new.
-    #[inline]
-    pub fn index_in(&mut self, list: &mut Vec<Arc<Mnemonic>>, text: &[u8]) -> u32 {
-        let entry = match self.entries.get_mut(text) {
-            Some(entry) => entry,
-            None => self
-                .entries
-                .entry(text.into())
-                .or_insert(Entry { mnemonic: Arc::new(Mnemonic::new(text)), listed: (0, 0) }),
-        };
+    #[inline(always)]
+    pub fn index_in(&mut self, list: &mut Vec<Arc<Mnemonic>>, number: u32) -> u32 {
+        let entry = &mut self.entries[number as usize];
         if entry.listed.0 != self.list_number {
             entry.listed = (self.list_number, list.len() as u32);
             list.push(Arc::clone(&entry.mnemonic));

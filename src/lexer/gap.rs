@@ -28,6 +28,12 @@ impl Gap {
         Self::new(breaks, spaces) == Some(self)
     }
 
+    /// Whether it is empty or has only spaces.
+    #[inline]
+    pub fn is_spaces(self) -> bool {
+        self.0 <= 0xFF
+    }
+
     #[inline]
     pub fn breaks(self) -> Option<usize> {
         (self != Self::OTHER).then_some(usize::from(self.0 >> 8))
@@ -35,7 +41,7 @@ impl Gap {
 
     /// The gap at `start`, and where it ends.
     #[inline(always)]
-    pub(super) fn read(source: &[u8], start: usize) -> (Self, usize) {
+    pub fn read(source: &[u8], start: usize) -> (Self, usize) {
         match block(source, start) {
             Some([b'!'..=0xFF, _]) => (Self::NONE, start),
             Some([b' ', b'!'..=0xFF]) => (Self::SPACE, start + 1),

@@ -1,9 +1,11 @@
 //! Splits bytes into tokens, copying nothing.
 
 mod common;
+pub mod digits;
 mod gap;
 mod kind;
 mod long_tokens;
+pub mod stencil;
 
 use logos::Logos;
 
@@ -46,27 +48,32 @@ impl<'s> Lexer<'s> {
         Self { source: self.source, position: self.source.len().min(offset as usize) }
     }
 
-    /// Appends some tokens, and at least one.
+    /// All the text, from the start of the file.
+    pub fn source(&self) -> &'s [u8] {
+        self.source
+    }
+
+    /// Appends more than `least` tokens, and stops at one that starts a line, or else soon.
     #[inline(always)]
-    pub fn read_batch<T: From<Lexeme> + Clone>(&mut self, tokens: &mut Vec<T>) {
-        const MOST: usize = 256;
-        let (known, mut lexer) = (tokens.len(), self.clone());
-        let blank =
-            Lexeme { kind: TokenKind::End, span: Span::at(0), gap: Gap::OTHER, value: NO_VALUE };
-        tokens.resize(known + MOST.min(self.source.len() - self.position + 2), blank.into());
-        let (batch, mut count) = (&mut tokens[known..], 0);
-        while let Some([token, comma]) = batch.get_mut(count..count + 2) {
-            *token = lexer.next_lexeme().into();
-            count += 1;
+    pub fn read_batch<T: From<Lexeme>>(&mut self, tokens: &mut Vec<T>, least: usize) {
+        const LONGEST_LINE: usize = 64;
+        let mut lexer = self.clone();
+        for count in 0..least + LONGEST_LINE {
+            let lexeme = lexer.next_lexeme();
+            let is_last = count >= least && !lexeme.gap.is_spaces();
+            tokens.push(lexeme.into());
+            if is_last {
+                break;
+            }
             // A third of all tokens are such commas.
             if lexer.source.get(lexer.position) == Some(&b',') {
                 let span = Span::of(lexer.position..lexer.position + 1);
-                *comma =
-                    Lexeme { kind: TokenKind::Comma, span, gap: Gap::NONE, value: NO_VALUE }.into();
-                (count, lexer.position) = (count + 1, lexer.position + 1);
+                let comma =
+                    Lexeme { kind: TokenKind::Comma, span, gap: Gap::NONE, value: NO_VALUE };
+                tokens.push(comma.into());
+                lexer.position += 1;
             }
         }
-        tokens.truncate(known + count);
         *self = lexer;
     }
 

@@ -72,7 +72,11 @@ pub struct FunctionContext<'m> {
 impl<'m> FunctionContext<'m> {
     /// There is none for a function without a body.
     pub fn new(outer: &'m ModuleContext<'m>, function: &'m Function) -> Option<Self> {
-        let body = function.body.as_ref()?;
+        Some(Self::with_body(outer, function, function.body()?))
+    }
+
+    /// `body` is that of `function`, and need not outlive the checks.
+    pub fn with_body(outer: &'m ModuleContext<'m>, function: &'m Function, body: &'m Body) -> Self {
         let names = Names::of(outer.module, &outer.globals, function, body);
         let typing = Typing::of(outer.module, &outer.header, body, &names);
         let mut context = Self {
@@ -86,7 +90,7 @@ impl<'m> FunctionContext<'m> {
             explained_mnemonics: RefCell::default(),
         };
         context.analyses = (!body.damaged && context.is_valid()).then(Analyses::default);
-        Some(context)
+        context
     }
 
     /// Whether the mnemonic of `instruction` is among the first [`Self::most_explained`] to ask.

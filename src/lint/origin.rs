@@ -56,7 +56,7 @@ struct Tracer<'m> {
     module: &'m Module<'m>,
     paths: FxHashMap<u64, Arc<str>>,
     /// Those of the functions that have a finding, by the index of their item.
-    tables: FxHashMap<usize, LineTable<'m>>,
+    tables: FxHashMap<usize, LineTable>,
 }
 
 impl Tracer<'_> {
@@ -80,8 +80,8 @@ impl Tracer<'_> {
 
 /// The `.loc` directives of one function.
 #[derive(Default)]
-struct LineTable<'m> {
-    rows: &'m [Location],
+struct LineTable {
+    rows: Vec<Location>,
     /// For each row, the one that its `inlined_at` names.
     callers: Vec<Option<usize>>,
     /// For each row, where its chain of callers ends.
@@ -89,13 +89,14 @@ struct LineTable<'m> {
     instructions: Vec<Span>,
 }
 
-impl<'m> LineTable<'m> {
-    fn of(function: &'m Function) -> Self {
+impl LineTable {
+    fn of(function: &Function) -> Self {
         let Some(body) = function.body.as_ref().filter(|body| !body.locations.is_empty()) else {
             return Self::default();
         };
         let instructions = function.instructions().map(|it| it.span()).collect();
-        let mut table = Self { rows: &body.locations, instructions, ..Self::default() };
+        let mut table =
+            Self { rows: body.locations.iter().collect(), instructions, ..Self::default() };
         // One position can be inlined in several places, and `inlined_at` means the latest.
         let mut latest: FxHashMap<SourcePosition, usize> = FxHashMap::default();
         for (index, row) in table.rows.iter().enumerate() {

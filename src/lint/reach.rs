@@ -65,6 +65,7 @@ impl Reach<'_> {
         else {
             return Some(item);
         };
+        let body = body.unpacked();
         let Some((index, statement)) = nearest(&body.statements, |it| it.span, comment, trailing)
         else {
             // It trails the function's own `{`.

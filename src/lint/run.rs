@@ -54,7 +54,9 @@ fn find(module: &Module, selection: Selection) -> Vec<Finding> {
         let most_explained = if findings.len() < MOST_EXPLAINED { share } else { 0 };
         let check_function = |function: &&Function| {
             let mut findings = Vec::new();
-            if let Some(mut context) = FunctionContext::new(&context, function) {
+            if let Some(body) = &function.body {
+                let body = body.unpacked_once();
+                let mut context = FunctionContext::with_body(&context, function, &body);
                 context.most_explained = most_explained;
                 for &(rule, check) in &function_checks {
                     check(&context, &mut Report { rule, findings: &mut findings });

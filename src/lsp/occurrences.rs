@@ -144,7 +144,7 @@ impl<'m> Index<'m> {
 
     fn function(&self, function: &'m Function, found: &mut Found<'m>) {
         found.add(function.name, Usage::Declares, self.global(function.name));
-        let Some(body) = &function.body else {
+        let Some(body) = function.body() else {
             let prototype = &function.prototype;
             for parameter in prototype.results.iter().chain(&prototype.parameters) {
                 found.declare(parameter.name, Meaning::Parameter(parameter));
@@ -223,7 +223,7 @@ impl<'m> Index<'m> {
                         it.labels.iter().for_each(|&it| add(it, Meaning::Label))
                     }
                     ItemKind::Function(function) => {
-                        let names = function.body.as_ref().map(|body| self.names(function, body));
+                        let names = function.body().map(|body| self.names(function, body));
                         let declared = names.iter().flat_map(|names| &names.declared);
                         declared.for_each(|it| add(it.name, it.declaration.into()));
                     }

@@ -70,7 +70,7 @@ impl Outline<'_, '_> {
         let parameters = function.prototype.results.iter().chain(&function.prototype.parameters);
         let mut members: Vec<_> =
             parameters.map(|it| self.variable(it, it.specifiers.space_span.to(it.name))).collect();
-        let Some(body) = &function.body else { return members };
+        let Some(body) = function.body() else { return members };
         let mut depth = 0;
         for statement in &body.statements {
             match statement.kind {

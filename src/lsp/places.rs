@@ -56,7 +56,7 @@ impl<'s> Places<'s> {
             body.statements[..before].last().map(|statement| statement.span.start)
         };
         let start = items.last().map(|item| {
-            let body = item.function().and_then(|function| function.body.as_ref());
+            let body = item.function().and_then(|function| function.body());
             body.and_then(in_body).unwrap_or(item.span.start)
         });
         Self::new(module.source, Span::new(start.unwrap_or(0), module.source.len() as u32))

@@ -118,7 +118,7 @@ fn mover(edits: &[Edit]) -> impl Fn(u32) -> u32 + use<> {
 /// How many syntax errors, undeclared names and second declarations there are.
 fn faults(index: &Index) -> [usize; 3] {
     let module = index.module;
-    let bodies = module.functions().filter_map(|it| Some(index.names(it, it.body.as_ref()?)));
+    let bodies = module.functions().filter_map(|it| Some(index.names(it, it.body()?)));
     let start = [module.syntax_errors.len(), 0, index.globals.redeclared.len()];
     bodies.fold(start, |[syntax, undeclared, repeated], names| {
         [syntax, undeclared + names.undeclared.len(), repeated + names.duplicates.len()]

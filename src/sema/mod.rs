@@ -8,6 +8,7 @@ mod names;
 pub mod operands;
 mod resolve;
 mod scope;
+mod shortcuts;
 mod uses;
 
 pub use globals::Globals;

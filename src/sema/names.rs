@@ -83,6 +83,31 @@ impl<'m> Declaration<'m> {
     }
 }
 
+/// All about a declaration that decides whether an operand can name it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Class(pub u8);
+
+impl Class {
+    /// What is too rare to have a class, or is no declared name.
+    pub const UNIQUE: Self = Self(u8::MAX);
+    const LABEL: Self = Self(0x80);
+
+    #[inline]
+    pub fn of(declaration: Declaration) -> Self {
+        let Some(variable) = declaration.variable() else {
+            let is_label = matches!(declaration, Declaration::Label(_));
+            return if is_label { Self::LABEL } else { Self::UNIQUE };
+        };
+        let (specifiers, is_array) = (&variable.specifiers, !variable.dimensions.is_empty());
+        match specifiers.space {
+            _ if specifiers.ty.is_opaque() => Self::UNIQUE,
+            StateSpace::Reg if is_array || specifiers.vector > 1 => Self::UNIQUE,
+            StateSpace::Reg => Self(specifiers.ty as u8),
+            space => Self(0x40 | (space as u8) << 1 | u8::from(is_array)),
+        }
+    }
+}
+
 /// An index into [`Names::entities`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntityId(pub u32);
@@ -114,6 +139,8 @@ pub struct Names<'m> {
     pub entities: Vec<Entity<'m>>,
     /// For each node of the body.
     pub(super) bindings: Vec<EntityId>,
+    /// For each node too.
+    pub(super) classes: Vec<Class>,
     /// The function's own declarations, used or not.
     pub declared: Vec<Declared<'m>>,
     /// The labels of each `.branchtargets` list, by its index in the body's items.

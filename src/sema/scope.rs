@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::names::Declaration;
+use super::shortcuts::Shortcuts;
 use crate::source::Span;
 
 /// One declaration of a name, or of a range of names.
@@ -59,44 +60,6 @@ struct Stem {
     range: Option<u32>,
     /// Whether one of them has been declared on its own since the range was.
     has_single: bool,
-}
-
-/// The innermost ranges of short stems such as `%rd`, through which nearly every name is found.
-#[derive(Default)]
-struct Shortcuts([Shortcut; 32]);
-
-#[derive(Clone, Copy, Default)]
-struct Shortcut {
-    stem: u32,
-    range: u32,
-    count: u64,
-}
-
-impl Shortcuts {
-    #[inline]
-    fn key_and_slot(stem: &[u8]) -> Option<(u32, usize)> {
-        let key = u32::from_le_bytes(match *stem {
-            [a] => [a, 0, 0, 0],
-            [a, b] => [a, b, 0, 0],
-            [a, b, c] => [a, b, c, 0],
-            _ => return None,
-        });
-        Some((key, (key.wrapping_mul(0x9E37_79B1) >> 27) as usize))
-    }
-
-    /// With a `count` of 0, the stem has no shortcut.
-    fn set(&mut self, stem: &[u8], range: u32, count: u64) {
-        if let Some((stem, slot)) = Self::key_and_slot(stem) {
-            self.0[slot] = Shortcut { stem, range, count };
-        }
-    }
-
-    #[inline]
-    fn range(&self, stem: &[u8], number: u64) -> Option<usize> {
-        let (key, slot) = Self::key_and_slot(stem)?;
-        let Shortcut { stem, range, count } = self.0[slot];
-        (stem == key && number < count).then_some(range as usize)
-    }
 }
 
 #[derive(Default)]
@@ -250,22 +213,15 @@ impl<'m> Scopes<'m> {
         Ok(hidden)
     }
 
-    /// The innermost declaration of `name`, and the name's place in its range.
-    #[inline(always)]
-    pub fn find(&self, name: &[u8]) -> Option<(usize, u64)> {
-        self.find_by_shortcut(name).or_else(|| self.search(name))
-    }
-
     /// As [`Self::find`], but only for the members of the commonest ranges.
     #[inline(always)]
-    pub fn find_by_shortcut(&self, name: &[u8]) -> Option<(usize, u64)> {
-        let (stem, number) = split_number(name)?;
-        Some((self.shortcuts.range(stem, number)?, number))
+    pub fn find_by_shortcut(&self, source: &[u8], name: Span) -> Option<(usize, u64)> {
+        self.shortcuts.find(source.get(name.start as usize..)?, name.end - name.start)
     }
 
-    /// As [`Self::find`], without trying the shortcuts.
+    /// The innermost declaration of `name`, and the name's place in its range.
     #[inline]
-    pub fn search(&self, name: &[u8]) -> Option<(usize, u64)> {
+    pub fn find(&self, name: &[u8]) -> Option<(usize, u64)> {
         let single = || self.singles.get(name).map(|&index| (index as usize, 0));
         let Some((stem, number)) = split_number(name) else { return single() };
         let Some(&Stem { mut range, has_single }) = self.stems.get(stem) else { return single() };

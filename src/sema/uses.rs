@@ -24,8 +24,8 @@ pub struct Reach<'m> {
 impl<'m> Uses<'m> {
     pub fn of(module: &'m Module<'m>, globals: &Globals<'m>) -> Self {
         let named = module.functions().filter_map(|function| {
-            let body = function.body.as_ref()?;
-            let entities = Names::of(module, globals, function, body).entities.into_iter();
+            let body = function.body.as_ref()?.unpacked_once();
+            let entities = Names::of(module, globals, function, &body).entities.into_iter();
             let named = entities.filter(|it| match it.declaration {
                 Declaration::Variable(variable) => variable.specifiers.space != StateSpace::Reg,
                 declaration => matches!(declaration, Declaration::Function(_)),

@@ -48,6 +48,12 @@ impl Span {
         Self::new(self.start, last.end)
     }
 
+    /// The span `distance` bytes on. A negated distance moves it back.
+    #[inline]
+    pub(crate) const fn moved(self, distance: u32) -> Self {
+        Self::new(self.start.wrapping_add(distance), self.end.wrapping_add(distance))
+    }
+
     /// The span as a range, to index the source with.
     pub const fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize

@@ -1,9 +1,12 @@
 //! The statements of a function's body.
 
+use super::memo::Meaning;
 use super::{MAX_BLOCK_DEPTH, Parsed, Parser, is_reserved};
-use crate::ast::body::{Body, Statement, StatementKind};
+use crate::ast::body::Outline;
 use crate::ast::item::{Item, ItemKind};
 use crate::ast::line::{LineKind, Role};
+use crate::ast::location::Locations;
+use crate::ast::packed::{PackedBody, PackedCode, PackedStatement};
 use crate::lexer::TokenKind;
 use crate::source::Span;
 use crate::wording::code;
@@ -17,7 +20,7 @@ pub enum Enclosure {
 
 /// Moves a buffer's contents into an allocation that fits them. A small buffer is kept for reuse.
 fn fitted<T>(buffer: &mut Vec<T>) -> Vec<T> {
-    const LARGEST_COPIED: usize = 1 << 20;
+    const LARGEST_COPIED: usize = 32 << 10;
     if size_of_val(buffer.as_slice()) > LARGEST_COPIED {
         return std::mem::take(buffer);
     }
@@ -27,25 +30,30 @@ fn fitted<T>(buffer: &mut Vec<T>) -> Vec<T> {
 }
 
 impl Parser<'_, '_> {
-    pub(super) fn block(&mut self, enclosure: Enclosure) -> Body {
+    pub(super) fn block(&mut self, enclosure: Enclosure) -> PackedBody {
         let (start, errors) = (self.token.span, self.failures());
-        self.mnemonics.start_list();
+        self.workspace.start_body();
         if enclosure == Enclosure::Braced {
             self.brace(LineKind::Open);
         }
         self.statements(start, enclosure);
-        let damaged = self.failures() > errors;
-        let buffers = &mut self.body;
-        Body {
+        let outline = Outline {
             span: start.to(self.previous),
-            statements: fitted(&mut buffers.statements),
-            nodes: fitted(&mut buffers.nodes),
-            constants: fitted(&mut buffers.constants),
-            mnemonics: fitted(&mut buffers.mnemonics),
-            items: fitted(&mut buffers.items),
-            locations: fitted(&mut buffers.locations),
-            damaged,
-        }
+            mnemonics: fitted(&mut self.outline.mnemonics),
+            items: fitted(&mut self.outline.items),
+            locations: Locations {
+                all: fitted(&mut self.outline.locations.all),
+                inlined: fitted(&mut self.outline.locations.inlined),
+            },
+            damaged: self.failures() > errors,
+        };
+        let code = PackedCode {
+            statements: fitted(&mut self.code.statements),
+            values: fitted(&mut self.code.values),
+            constants: fitted(&mut self.code.constants),
+            node_count: std::mem::take(&mut self.code.node_count),
+        };
+        PackedBody::new(outline, code, self.workspace.shared_patterns.clone())
     }
 
     fn failures(&self) -> usize {
@@ -58,14 +66,10 @@ impl Parser<'_, '_> {
         span
     }
 
-    #[inline]
-    pub(super) fn push_statement(&mut self, span: Span, kind: StatementKind) {
-        self.body.statements.push(Statement { span, kind });
-    }
-
     fn statements(&mut self, opening: Span, enclosure: Enclosure) {
         let mut open_blocks = Vec::new();
         loop {
+            self.take_repeats();
             let start = self.token.span;
             let is_outermost = open_blocks.is_empty();
             let result = match self.token.kind {
@@ -80,7 +84,7 @@ impl Parser<'_, '_> {
                 }
                 TokenKind::OpenBrace => {
                     open_blocks.push(self.brace(LineKind::Open));
-                    self.push_statement(start, StatementKind::Open);
+                    self.code.statements.push(PackedStatement::open(start));
                     Ok(())
                 }
                 TokenKind::CloseBrace if is_outermost => {
@@ -93,7 +97,7 @@ impl Parser<'_, '_> {
                 TokenKind::CloseBrace => {
                     open_blocks.pop();
                     self.brace(LineKind::Close);
-                    self.push_statement(start, StatementKind::Close);
+                    self.code.statements.push(PackedStatement::close(start));
                     Ok(())
                 }
                 _ if enclosure == Enclosure::Bare && is_outermost && self.ends_fragment() => return,
@@ -135,13 +139,11 @@ impl Parser<'_, '_> {
         if self.directive() == b"loc_intermediate" {
             return self.intermediate_location();
         }
-        let mut items = std::mem::take(&mut self.body.items);
+        let mut items = std::mem::take(&mut self.outline.items);
         let known = items.len();
         let result = self.item(&mut items, true);
-        for (index, item) in items.iter().enumerate().skip(known) {
-            self.push_statement(item.span, StatementKind::Item(index as u32));
-        }
-        self.body.items = items;
+        self.code.statements.extend((known..items.len()).map(PackedStatement::item));
+        self.outline.items = items;
         result
     }
 
@@ -163,14 +165,17 @@ impl Parser<'_, '_> {
         } else if self.eat_directive(b"callprototype").is_some() {
             ItemKind::CallPrototype { name, prototype: Box::new(self.call_prototype()?) }
         } else {
-            self.push_statement(name, StatementKind::Label);
+            self.code.statements.push(PackedStatement::label(name));
+            self.remember(self.since(name), || Meaning::Label {
+                length: name.range().len() as u16,
+            });
             self.end_line(LineKind::Label);
             return Ok(());
         };
         self.semicolon("`;`")?;
         let span = self.since(name);
-        self.push_statement(span, StatementKind::Item(self.body.items.len() as u32));
-        self.body.items.push(Item { span, kind });
+        self.code.statements.push(PackedStatement::item(self.outline.items.len()));
+        self.outline.items.push(Item { span, kind });
         self.end_line(LineKind::Directive);
         Ok(())
     }

@@ -5,6 +5,7 @@ use crate::ast::Constant;
 use crate::ast::item::Number;
 use crate::ast::line::Role;
 use crate::diagnostic::{Finding, Severity};
+use crate::lexer::digits::hexadecimal;
 use crate::lexer::{NO_VALUE, TokenKind};
 use crate::source::Span;
 
@@ -145,9 +146,7 @@ fn unary(operator: TokenKind, operand: Value) -> Result<Value, &'static str> {
 }
 
 fn hex_bits(literal: &[u8]) -> u64 {
-    literal[2..]
-        .iter()
-        .fold(0, |bits, &digit| bits << 4 | u64::from(char::from(digit).to_digit(16).unwrap_or(0)))
+    hexadecimal(&literal[2..])
 }
 
 impl Parser<'_, '_> {

@@ -1,9 +1,10 @@
 //! `.file`, `.loc` and the sections of debug data.
 
+use super::memo::Meaning;
 use super::{Parsed, Parser};
-use crate::ast::body::{Location, SourcePosition};
 use crate::ast::item::{Item, ItemKind, Section};
 use crate::ast::line::{LineKind, Role};
+use crate::ast::location::{Location, SourcePosition};
 use crate::isa::{DataType, StateSpace};
 use crate::lexer::TokenKind;
 use crate::source::Span;
@@ -62,7 +63,12 @@ impl Parser<'_, '_> {
             self.keyword("inlined_at")?;
             inlined = Some((label, self.source_position()?));
         }
-        self.body.locations.push(Location { span: self.since(start), position, inlined });
+        let span = self.since(start);
+        self.outline.locations.push(Location { span, position, inlined });
+        let offset = |at: u32| (at - span.start) as u16;
+        self.remember(span, || Meaning::Location {
+            label: inlined.map(|(label, _)| (offset(label.start), offset(label.end))),
+        });
         self.end_line(LineKind::Directive);
         Ok(())
     }
@@ -72,10 +78,10 @@ impl Parser<'_, '_> {
         self.source_position()?;
         // It is no statement, and only its gate matters, so one item stands for a run of them.
         if !matches!(
-            self.body.items.last(),
+            self.outline.items.last(),
             Some(Item { kind: ItemKind::IntermediateLocation, .. })
         ) {
-            self.body.items.push(Item { span, kind: ItemKind::IntermediateLocation });
+            self.outline.items.push(Item { span, kind: ItemKind::IntermediateLocation });
         }
         self.end_line(LineKind::Directive);
         Ok(())

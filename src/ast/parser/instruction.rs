@@ -1,10 +1,11 @@
 //! Instructions and their operands.
 
 use super::errors::is_statement_directive;
+use super::memo::Meaning;
 use super::{Parsed, Parser};
-use crate::ast::body::StatementKind;
 use crate::ast::line::{Line, LineKind, Role};
 use crate::ast::operand::{Constant, Marks, Node, OperandKind};
+use crate::ast::packed::PackedStatement;
 use crate::isa::tables::is_opcode;
 use crate::lexer::TokenKind;
 use crate::source::Span;
@@ -17,7 +18,8 @@ fn is_load_from_bank(mnemonic: &[u8]) -> bool {
 
 impl Parser<'_, '_> {
     pub(super) fn instruction_or_label(&mut self) -> Parsed {
-        let (start, first_node) = (self.token.span, self.body.nodes.len() as u32);
+        let start = self.token.span;
+        self.nodes.clear();
         let guarded = self.at(TokenKind::At);
         if guarded {
             self.guard()?;
@@ -39,7 +41,7 @@ impl Parser<'_, '_> {
         } else if self.at(TokenKind::OpenBracket) && is_load_from_bank(self.module.text(word)) {
             self.banked_mnemonic(word)?
         } else {
-            self.mnemonics.index_in(&mut self.body.mnemonics, self.module.text(word))
+            self.workspace.mnemonics.intern(self.module.text(word))
         };
         let has_operands = !self.at(TokenKind::Semicolon) && !self.lacks_operands(mnemonic);
         if has_operands {
@@ -51,13 +53,19 @@ impl Parser<'_, '_> {
             return self.labelled(word);
         }
         self.semicolon(if has_operands { "`,` or `;`" } else { "`;`" })?;
-        let end_node = self.body.nodes.len() as u32;
-        self.push_statement(
-            self.since(start),
-            StatementKind::Instruction { mnemonic, first_node, end_node, guarded },
-        );
+        let span = self.since(start);
+        let pattern = self.workspace.patterns.add(span, guarded, &self.nodes);
+        let index = self.workspace.mnemonics.index_in(&mut self.outline.mnemonics, mnemonic);
+        self.code.statements.push(PackedStatement::instruction(span.start, pattern, index));
+        let node_count = self.nodes.len();
+        self.code.node_count += node_count as u32;
+        self.remember(span, || Meaning::Instruction {
+            pattern,
+            mnemonic,
+            node_count: node_count as u16,
+        });
         if let Some(sink) = &mut self.sink {
-            let kind = LineKind::Instruction(&self.body.mnemonics[mnemonic as usize]);
+            let kind = LineKind::Instruction(self.workspace.mnemonics.get(mnemonic));
             sink.line(&Line { kind, tokens: self.window.line(), unfinished: false });
         }
         self.window.clear_line();
@@ -98,7 +106,7 @@ impl Parser<'_, '_> {
     /// parses, since formatting moves them, so it is the mnemonic that does.
     #[inline(never)]
     fn follows_bare_instruction(&self, mnemonic: u32) -> bool {
-        let mnemonic = &self.body.mnemonics[mnemonic as usize];
+        let mnemonic = self.workspace.mnemonics.get(mnemonic);
         let is_bare = match &mnemonic.decoded {
             Some(decoded) => decoded.signatures.iter().all(|it| it.operands.is_empty()),
             // It may be a label without its `:`.
@@ -139,7 +147,7 @@ impl Parser<'_, '_> {
             text.extend(self.text());
             self.role(Role::Modifier).bump();
         }
-        self.mnemonics.index_in(&mut self.body.mnemonics, text.trim_ascii_end())
+        self.workspace.mnemonics.intern(text.trim_ascii_end())
     }
 
     /// `ld.const[2].b32`
@@ -161,50 +169,39 @@ impl Parser<'_, '_> {
         while self.at(TokenKind::Directive) && !self.at_statement_directive() {
             attach(self);
         }
-        Ok(self.mnemonics.index_in(&mut self.body.mnemonics, &text))
+        Ok(self.workspace.mnemonics.intern(&text))
     }
 
     #[inline]
     fn push_node(&mut self, span: Span, kind: OperandKind, marks: Marks) -> usize {
-        self.body.nodes.push(Node { span, kind, marks, data: 0 });
-        self.body.nodes.len() - 1
+        self.nodes.push(Node { span, kind, marks, data: 0 });
+        self.nodes.len() - 1
     }
 
     /// Makes the nodes after `parent` its parts.
     #[inline]
     fn close_node(&mut self, parent: usize) -> &mut Node {
-        let count = self.body.nodes.len() - parent - 1;
-        let node = &mut self.body.nodes[parent];
+        let count = self.nodes.len() - parent - 1;
+        let node = &mut self.nodes[parent];
         node.data = count as u32;
         node
     }
 
     /// Puts a new parent before the node at `first`.
     fn wrap_node(&mut self, first: usize, kind: OperandKind) {
-        let span = self.since(self.body.nodes[first].span);
-        self.body.nodes.insert(first, Node { span, kind, marks: Marks::empty(), data: 0 });
+        let span = self.since(self.nodes[first].span);
+        self.nodes.insert(first, Node { span, kind, marks: Marks::empty(), data: 0 });
         self.close_node(first);
     }
 
     #[inline]
     fn push_constant(&mut self, span: Span, constant: Constant) {
-        let (kind, bits) = match constant {
-            Constant::Int(value) => (OperandKind::Int, value as u64),
-            Constant::Single(value) => (OperandKind::Single, value.to_bits() as i32 as u64),
-            Constant::Double(value) => (OperandKind::Double, value.to_bits()),
-        };
-        let (marks, data) = if bits as i32 as u64 == bits {
-            (Marks::empty(), bits as u32)
-        } else {
-            self.body.constants.push(bits);
-            (Marks::WIDE, self.body.constants.len() as u32 - 1)
-        };
-        self.body.nodes.push(Node { span, kind, marks, data });
+        self.nodes.push(Node::constant(span, constant, &mut self.code.constants));
     }
 
     #[inline]
     fn operand(&mut self, is_call: bool) -> Parsed {
-        let first = self.body.nodes.len();
+        let first = self.nodes.len();
         match self.token.kind {
             TokenKind::OpenBracket => return self.address(),
             TokenKind::OpenParen if is_call => return self.call_list(),
@@ -219,7 +216,7 @@ impl Parser<'_, '_> {
     }
 
     fn operand_suffix(&mut self, first: usize) -> Parsed {
-        let Node { kind, marks, .. } = self.body.nodes[first];
+        let Node { kind, marks, .. } = self.nodes[first];
         match self.token.kind {
             TokenKind::Bar => {
                 self.attached().bump_prefix();
@@ -310,13 +307,13 @@ impl Parser<'_, '_> {
     }
 
     fn selector(&mut self, node: usize) -> Parsed {
-        let word = self.body.nodes[node].span;
+        let word = self.nodes[node].span;
         let selector = match self.module.text(word).iter().position(|&byte| byte == b'.') {
             Some(dot) => Span::new(word.start + dot as u32, word.end),
             None if is_statement_directive(self.text()) => return Ok(()),
             None => self.attached().bump(),
         };
-        self.body.nodes[node].span.end = word.end.min(selector.start);
+        self.nodes[node].span.end = word.end.min(selector.start);
         self.push_node(selector, OperandKind::Selector, Marks::empty());
         self.close_node(node).marks |= Marks::SELECTED;
         Ok(())
@@ -326,9 +323,9 @@ impl Parser<'_, '_> {
         let start = self.bump();
         let node = self.push_node(start, OperandKind::Vector, Marks::empty());
         self.role(Role::Element).comma_separated(Role::Element, |parser| {
-            let element = parser.body.nodes.len();
+            let element = parser.nodes.len();
             parser.scalar()?;
-            let Node { span, marks, .. } = parser.body.nodes[element];
+            let Node { span, marks, .. } = parser.nodes[element];
             if marks.contains(Marks::OFFSET) {
                 parser.fail(parser.since(span), "an element of a vector takes no offset")
             } else {
@@ -361,7 +358,7 @@ impl Parser<'_, '_> {
         let start = self.bump_prefix();
         let node = self.push_node(start, OperandKind::Address, Marks::empty());
         self.base_and_offset()?;
-        let base = self.body.nodes[node + 1];
+        let base = self.nodes[node + 1];
         if self.at(TokenKind::Comma) && (base.kind != OperandKind::Name || !base.marks.is_empty()) {
             return self.fail(
                 self.since(base.span),
@@ -375,7 +372,7 @@ impl Parser<'_, '_> {
         self.close_node(node).span = start.to(end);
         if self.directive() == b"unified" {
             self.attached().bump();
-            self.body.nodes[node].marks |= Marks::UNIFIED;
+            self.nodes[node].marks |= Marks::UNIFIED;
         }
         Ok(())
     }

@@ -9,16 +9,21 @@ mod function;
 mod hints;
 mod initializer;
 mod instruction;
+mod literal;
 mod macros;
+mod memo;
 mod top_level;
 mod window;
+mod workspace;
 
 use self::window::Window;
-use super::body::Body;
+pub use self::workspace::Workspace;
+use super::body::Outline;
 use super::dialect::{Dialect, is_line_marker};
 use super::item::{FunctionKind, Module, Prototype, Variable};
 use super::line::{Line, LineKind, LineSink, Role, Token};
-use crate::isa::MnemonicCache;
+use super::operand::Node;
+use super::packed::PackedCode;
 use crate::lexer::{Gap, TokenKind};
 use crate::source::Span;
 
@@ -56,7 +61,7 @@ struct Parser<'s, 'k> {
     /// The elements of lists among the tokens that have not been handed on.
     line_elements: usize,
     sink: Option<&'k mut dyn LineSink>,
-    mnemonics: MnemonicCache,
+    workspace: &'k mut Workspace,
     expression_depth: usize,
     /// Whether a limit was passed, so that the rest of the input is skipped.
     gave_up: bool,
@@ -64,29 +69,19 @@ struct Parser<'s, 'k> {
     unknown_directives: usize,
     module: Module<'s>,
     /// The body that is being read.
-    body: Body,
-}
-
-/// Parses the items in `span`, and gives each statement's tokens to `sink`.
-pub fn parse<'s>(
-    source: &'s [u8],
-    dialect: Dialect,
-    span: Span,
-    sink: Option<&mut dyn LineSink>,
-) -> Module<'s> {
-    let mut parser = Parser::new(source, dialect, span, sink.map(|sink| sink as _));
-    parser.top_level();
-    parser.mnemonics.give_back();
-    parser.module
+    outline: Outline,
+    code: PackedCode,
+    /// Those of the instruction that is being read.
+    nodes: Vec<Node>,
 }
 
 /// Parses the template of an `asm` statement as one fragment, and says whether that is all of it.
 pub fn parse_template(source: &[u8], code: Span, parameters: Vec<Variable>) -> (Module<'_>, bool) {
     let dialect = Dialect { code, fragment: true, template: true, ..Dialect::default() };
-    let mut parser = Parser::new(source, dialect, code, None);
+    let mut workspace = Workspace::new();
+    let mut parser = Parser::new(source, dialect, code, None, &mut workspace);
     parser.fragment(Prototype { parameters, ..Prototype::default() });
     let is_read_whole = parser.at(TokenKind::End);
-    parser.mnemonics.give_back();
     (parser.module, is_read_whole)
 }
 
@@ -96,6 +91,7 @@ impl<'s, 'k> Parser<'s, 'k> {
         dialect: Dialect,
         span: Span,
         sink: Option<&'k mut dyn LineSink>,
+        workspace: &'k mut Workspace,
     ) -> Self {
         let mut window = Window::new(source, span);
         let mut parser = Parser {
@@ -105,7 +101,7 @@ impl<'s, 'k> Parser<'s, 'k> {
             previous: Span::at(span.start),
             line_elements: 0,
             sink,
-            mnemonics: MnemonicCache::take(),
+            workspace,
             expression_depth: 0,
             gave_up: false,
             unknown_directives: 0,
@@ -114,7 +110,9 @@ impl<'s, 'k> Parser<'s, 'k> {
                 nul: dialect.nul,
                 ..Module::new(source, dialect.preprocessed)
             },
-            body: Body::default(),
+            outline: Outline::default(),
+            code: PackedCode::default(),
+            nodes: Vec::new(),
         };
         parser.advance();
         parser.end_line(LineKind::Directive);

@@ -6,6 +6,8 @@ use crate::ast::line::Token;
 use crate::lexer::Lexer;
 use crate::source::Span;
 
+const LARGEST_BATCH: usize = 256;
+
 pub struct Window<'s> {
     lexer: Lexer<'s>,
     tokens: Vec<Token>,
@@ -13,11 +15,13 @@ pub struct Window<'s> {
     start: usize,
     /// The index of the first token that has not been taken.
     next: usize,
+    /// How many tokens to read next. It grows for as long as none is read in vain.
+    batch: usize,
 }
 
 impl<'s> Window<'s> {
     pub fn new(source: &'s [u8], span: Span) -> Self {
-        Self { lexer: Lexer::new(source, span), tokens: Vec::new(), start: 0, next: 0 }
+        Self { lexer: Lexer::new(source, span), tokens: Vec::new(), start: 0, next: 0, batch: 1 }
     }
 
     /// The first token that has not been taken.
@@ -57,6 +61,16 @@ impl<'s> Window<'s> {
         self.lexer.at(offset)
     }
 
+    pub fn source(&self) -> &'s [u8] {
+        self.lexer.source()
+    }
+
+    /// Drops every token, and goes on at `offset`.
+    pub fn restart(&mut self, offset: u32) {
+        self.tokens.clear();
+        (self.lexer, self.start, self.next, self.batch) = (self.lexer.at(offset), 0, 0, 1);
+    }
+
     pub fn skip_to_end(&mut self) {
         self.tokens.truncate(self.next);
         self.lexer = self.lexer.at(u32::MAX);
@@ -66,6 +80,7 @@ impl<'s> Window<'s> {
     fn refill(&mut self) {
         self.tokens.drain(..self.start);
         (self.start, self.next) = (0, self.next - self.start);
-        self.lexer.read_batch(&mut self.tokens);
+        self.lexer.read_batch(&mut self.tokens, self.batch);
+        self.batch = LARGEST_BATCH.min(2 * self.batch);
     }
 }

@@ -22,7 +22,7 @@ fn declarations<'m>(index: &Index<'m>, offset: u32) -> Vec<Declared<'m>> {
     let item = index.module.items.iter().rfind(|item| item.span.start < offset);
     let mut declared = Vec::new();
     if let Some(function) = item.and_then(|item| item.function())
-        && let Some(body) = &function.body
+        && let Some(body) = function.body()
     {
         // What is being typed may lie past the end of a body that is not closed yet.
         let is_open = body.damaged || !index.module.text(body.span).ends_with(b"}");

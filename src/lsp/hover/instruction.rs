@@ -51,8 +51,9 @@ fn mnemonic_at(index: &Index, offset: u32) -> Option<(Span, Mnemonic)> {
 
 /// What the operands of the instruction at `span` ask of the version and the target.
 fn operand_demands(index: &Index, span: Span) -> Option<Vec<Demand>> {
-    let (function, body) = (index.module.functions())
-        .find_map(|it| Some((it, it.body.as_ref().filter(|body| body.span.touches(span.end))?)))?;
+    let (function, body) = (index.module.functions()).find_map(|it| {
+        Some((it, it.body.as_ref().filter(|body| body.span.touches(span.end))?.unpacked()))
+    })?;
     let instruction = body.instructions().find(|it| it.span().touches(span.end))?;
     let typing = Typing::of(index.module, &index.header, body, &index.names(function, body));
     let signature = typing.signature(instruction)?;

@@ -17,6 +17,8 @@ pub struct Fitter<'m, 'n> {
     pub names: &'n Names<'m>,
     /// A fault in the operands last matched that `ptxas` lets pass.
     pub tolerated: Cell<Option<Misfit<'m>>>,
+    /// Whether the value of a constant has mattered since this was last cleared.
+    pub used_value: Cell<bool>,
 }
 
 pub type Fit<'m> = Result<(), Misfit<'m>>;
@@ -33,7 +35,7 @@ pub fn require(holds: bool, otherwise: Problem) -> Result<(), Problem> {
 
 impl<'m, 'n> Fitter<'m, 'n> {
     pub fn new(module: &'m Module<'m>, names: &'n Names<'m>) -> Self {
-        Self { module, names, tolerated: Cell::new(None) }
+        Self { module, names, tolerated: Cell::new(None), used_value: Cell::new(false) }
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 mod address;
 mod fit;
+mod memo;
 mod value;
 mod vector;
 
@@ -13,6 +14,7 @@ use crate::isa::signature::{Expected, Shape, Signature};
 use crate::source::Span;
 pub use address::AddressFault;
 use fit::Fitter;
+use memo::{MOST_NODES, Memo, Verdict};
 
 /// Why an operand does not fit.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,45 +84,75 @@ const NO_SIGNATURE: u8 = u8::MAX;
 
 impl<'m> Typing<'m> {
     pub fn of(module: &'m Module<'m>, header: &Header, body: &'m Body, names: &Names<'m>) -> Self {
-        let (chosen, roles) =
-            (vec![NO_SIGNATURE; body.statements.len()], vec![Role::Read; body.nodes.len()]);
+        let chosen = vec![NO_SIGNATURE; body.statements.len()];
+        let roles = vec![Role::Read; body.nodes.len() + MOST_NODES];
         let mut typing = Self { chosen, roles, ..Self::default() };
-        let fitter = Fitter::new(module, names);
+        let (fitter, mut memo) = (Fitter::new(module, names), Memo::of(body, names));
         for instruction in body.instructions() {
-            let Some(decoded) = instruction.decoded() else { continue };
-            if instruction.guard().is_some_and(|guard| !fitter.is_predicate(guard)) {
-                typing.bad_guards.push(instruction);
-            }
-            let mut fitting = decoded
-                .signatures
-                .iter()
-                .enumerate()
-                .filter(|(_, it)| fitter.signature(instruction, it).is_ok());
-            let Some(mut found) = fitting.next() else {
-                typing.mismatches.push((
-                    instruction,
-                    nearest_mismatch(&fitter, instruction, &decoded.signatures),
-                ));
-                continue;
-            };
-            if let Some(misfit) = fitter.tolerated.get() {
-                typing.tolerated.push((instruction, misfit));
-            }
-            if found.1.unmet_gate(header.platform).is_some() {
-                match fitting.find(|(_, it)| it.unmet_gate(header.platform).is_none()) {
-                    Some(passing) => found = passing,
-                    None => typing.gated.push((instruction, found.1)),
-                }
-            }
-            if found.1.warning.is_some() || found.1.ordered.is_some() {
-                typing.check_whole_list(instruction, found.1);
-            }
-            typing.chosen[instruction.index as usize] = found.0 as u8;
-            for (operand, expected) in instruction.operands().zip(&found.1.operands) {
-                typing.mark_roles(operand, expected);
+            let (index, key) = (instruction.index as usize, memo.key(instruction));
+            let nodes =
+                instruction.first_node as usize..instruction.first_node as usize + MOST_NODES;
+            let known = key.and_then(|key| memo.get(key));
+            if let Some(verdict) = known {
+                debug_assert!(typing.check(&fitter, header, instruction));
+                debug_assert!(typing.verdict(instruction) == verdict);
+                typing.chosen[index] = verdict.signature;
+                typing.roles[nodes].copy_from_slice(&verdict.roles);
+            } else if typing.check(&fitter, header, instruction)
+                && let Some(key) = key
+            {
+                memo.insert(key, instruction, names, typing.verdict(instruction));
             }
         }
+        typing.roles.truncate(body.nodes.len());
         typing
+    }
+
+    fn verdict(&self, instruction: Instruction) -> Verdict {
+        let roles = std::array::from_fn(|node| self.roles[instruction.first_node as usize + node]);
+        Verdict { signature: self.chosen[instruction.index as usize], roles }
+    }
+
+    /// Finds the signature of `instruction`. It says whether there is one that, in any module, fits
+    /// all operands of the same classes without a remark.
+    #[inline(never)]
+    fn check(
+        &mut self,
+        fitter: &Fitter<'m, '_>,
+        header: &Header,
+        instruction: Instruction<'m>,
+    ) -> bool {
+        let Some(decoded) = instruction.decoded() else { return false };
+        let has_bad_guard = instruction.guard().is_some_and(|guard| !fitter.is_predicate(guard));
+        if has_bad_guard {
+            self.bad_guards.push(instruction);
+        }
+        fitter.used_value.set(false);
+        let signatures = decoded.signatures.iter().enumerate();
+        let mut fitting = signatures.filter(|(_, it)| fitter.signature(instruction, it).is_ok());
+        let Some(mut found) = fitting.next() else {
+            let mismatch = nearest_mismatch(fitter, instruction, &decoded.signatures);
+            self.mismatches.push((instruction, mismatch));
+            return false;
+        };
+        let tolerated = fitter.tolerated.get();
+        self.tolerated.extend(tolerated.map(|misfit| (instruction, misfit)));
+        let has_gate = !found.1.gate.is_empty() || !found.1.operand_gates.is_empty();
+        if has_gate && found.1.unmet_gate(header.platform).is_some() {
+            match fitting.find(|(_, it)| it.unmet_gate(header.platform).is_none()) {
+                Some(passing) => found = passing,
+                None => self.gated.push((instruction, found.1)),
+            }
+        }
+        let has_more = found.1.warning.is_some() || found.1.ordered.is_some();
+        if has_more {
+            self.check_whole_list(instruction, found.1);
+        }
+        self.chosen[instruction.index as usize] = found.0 as u8;
+        for (operand, expected) in instruction.operands().zip(&found.1.operands) {
+            self.mark_roles(operand, expected);
+        }
+        !(has_bad_guard || has_gate || has_more || tolerated.is_some() || fitter.used_value.get())
     }
 
     #[inline(never)]

@@ -19,19 +19,6 @@ fn constant(expected: &Expected, kind: Kinds) -> Result<(), Problem> {
     require(expected.kinds.meets(kind), Problem::Type)
 }
 
-fn float(operand: Operand, expected: &Expected, kind: Kinds) -> Result<(), Problem> {
-    constant(expected, kind)?;
-    if !expected.allows(Allowed::Fraction) {
-        return Ok(());
-    }
-    let value = match operand.constant() {
-        Some(Constant::Single(value)) => value.into(),
-        Some(Constant::Double(value)) => value,
-        _ => return Ok(()),
-    };
-    require(value > 0.0 && value <= 1.0, Problem::Value)
-}
-
 impl<'m> Fitter<'m, '_> {
     /// An undeclared name passes, here as everywhere: it has its own finding.
     #[inline]
@@ -53,8 +40,8 @@ impl<'m> Fitter<'m, '_> {
             OperandKind::Sink => require(expected.allows(Allowed::Sink), Problem::Shape),
             _ if expected.is_discarded() => Err(Problem::Shape),
             OperandKind::Int => self.integer(operand, expected),
-            OperandKind::Single => float(operand, expected, Kinds::SINGLE),
-            OperandKind::Double => float(operand, expected, Kinds::DOUBLE),
+            OperandKind::Single => self.float(operand, expected, Kinds::SINGLE),
+            OperandKind::Double => self.float(operand, expected, Kinds::DOUBLE),
             OperandKind::Index if expected.allows(Allowed::Symbol) => {
                 self.element(operand).and_then(|()| self.home(operand, expected))
             }
@@ -63,8 +50,26 @@ impl<'m> Fitter<'m, '_> {
         }
     }
 
+    fn float(&self, operand: Operand, expected: &Expected, kind: Kinds) -> Result<(), Problem> {
+        constant(expected, kind)?;
+        if !expected.allows(Allowed::Fraction) {
+            return Ok(());
+        }
+        self.used_value.set(true);
+        let value = match operand.constant() {
+            Some(Constant::Single(value)) => value.into(),
+            Some(Constant::Double(value)) => value,
+            _ => return Ok(()),
+        };
+        require(value > 0.0 && value <= 1.0, Problem::Value)
+    }
+
     fn integer(&self, operand: Operand<'m>, expected: &'m Expected) -> Result<(), Problem> {
         constant(expected, Kinds::INT)?;
+        if expected.step == 1 && expected.ranges.is_empty() {
+            return Ok(());
+        }
+        self.used_value.set(true);
         let Some(value) = operand.int().filter(|&it| !expected.takes_value(it)) else {
             return Ok(());
         };

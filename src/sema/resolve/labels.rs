@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Resolver;
 use crate::ast::StatementKind;
 use crate::ast::item::RangedName;
-use crate::sema::names::{Declaration, EntityId};
+use crate::sema::names::{Class, Declaration, EntityId};
 use crate::source::Span;
 
 #[derive(Clone, Copy)]
@@ -76,7 +76,7 @@ impl<'m> Resolver<'m, '_> {
     #[inline(never)]
     pub(super) fn bind_or_wait(&mut self, text: Cow<'m, [u8]>, span: Span, user: User) {
         let mut name = Use { span, user, fallback: None };
-        let id = match (self.scopes.search(&text), user) {
+        let id = match (self.scopes.find(&text), user) {
             (Some((label, _)), _) if self.scopes.is_outer_label(label) => {
                 name.fallback = Some((self.scopes.block(), label));
                 None
@@ -111,7 +111,11 @@ impl<'m> Resolver<'m, '_> {
 
     fn bind(&mut self, name: Use, id: EntityId) {
         match name.user {
-            User::Node(index) => self.names.bindings[index as usize] = id,
+            User::Node(index) => {
+                self.names.bindings[index as usize] = id;
+                self.names.classes[index as usize] =
+                    Class::of(self.names.entities[id.index()].declaration);
+            }
             User::Directive => self.names.directive_references.push((name.span, id)),
             User::List { item, position, .. } => {
                 self.names.branch_targets.entry(item).or_default()[position as usize] = id;

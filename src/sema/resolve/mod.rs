@@ -3,26 +3,37 @@
 mod labels;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use self::labels::{Use, User};
 use super::globals::Globals;
-use super::names::{Declaration, Entity, EntityId, Names};
-use super::scope::Scopes;
+use super::names::{Class, Declaration, Entity, EntityId, Names};
+use super::scope::{Declared, Scopes};
+use crate::ast::item::Item;
 use crate::ast::{Body, Function, ItemKind, Module, OperandKind, StatementKind, Variable};
 use crate::isa::Kinds;
 use crate::isa::tables::special_register;
 use crate::source::Span;
 
+#[derive(Clone, Copy)]
+struct Local {
+    /// Where its entries in [`Resolver::slots`] start, unless it has too many.
+    first_slot: Option<u32>,
+    class: Class,
+    register_kind: Kinds,
+}
+
 struct Resolver<'m, 'g> {
     module: &'m Module<'m>,
     globals: &'g Globals<'m>,
-    body: &'m Body,
+    body: &'g Body,
+    items: &'m [Item],
     scopes: Scopes<'m>,
-    /// For each declaration, where its entries in `slots` start, unless it has too many.
-    first_slots: Vec<Option<u32>>,
+    /// For each declaration.
+    locals: Vec<Local>,
     slots: Vec<EntityId>,
     /// The entities of the ranges that have no slots.
     sparse: FxHashMap<(usize, u64), EntityId>,
@@ -41,7 +52,7 @@ impl<'m> Names<'m> {
         module: &'m Module<'m>,
         globals: &Globals<'m>,
         function: &'m Function,
-        body: &'m Body,
+        body: &Body,
     ) -> Self {
         Self::with_strays(module, globals, function, body, &[])
     }
@@ -52,22 +63,28 @@ impl<'m> Names<'m> {
         module: &'m Module<'m>,
         globals: &Globals<'m>,
         function: &'m Function,
-        body: &'m Body,
+        body: &Body,
         strays: &[Span],
     ) -> Self {
         let mut resolver = Resolver {
             module,
             globals,
             body,
+            items: function.items(),
             scopes: Scopes::default(),
-            first_slots: Vec::new(),
+            locals: Vec::new(),
             slots: Vec::new(),
             sparse: FxHashMap::default(),
             outer: FxHashMap::default(),
             waiting: FxHashMap::default(),
             labels: None,
             listed_labels: 0,
-            names: Self { bindings: vec![EntityId::NONE; body.nodes.len()], ..Self::default() },
+            names: Self {
+                entities: Vec::with_capacity(body.statements.len()),
+                bindings: vec![EntityId::NONE; body.nodes.len()],
+                classes: vec![Class::UNIQUE; body.nodes.len()],
+                ..Self::default()
+            },
         };
         let prototype = &function.prototype;
         prototype
@@ -86,22 +103,21 @@ impl<'m> Names<'m> {
 impl<'m> Resolver<'m, '_> {
     fn statements(&mut self, mut strays: &[Span]) {
         let body = self.body;
+        // The operands of a run of instructions are bound in one loop, since no scope changes in it.
+        let mut unbound = 0..0;
         for (index, statement) in body.statements.iter().enumerate() {
             while let [stray, rest @ ..] = strays
                 && stray.start < statement.span.start
             {
+                self.operands(&mut unbound);
                 self.refer(*stray);
                 strays = rest;
             }
+            if !matches!(statement.kind, StatementKind::Instruction { .. }) {
+                self.operands(&mut unbound);
+            }
             match statement.kind {
-                StatementKind::Instruction { first_node, end_node, .. } => {
-                    for index in first_node as usize..end_node as usize {
-                        let node = &body.nodes[index];
-                        if node.kind == OperandKind::Name {
-                            self.operand(node.span, index);
-                        }
-                    }
-                }
+                StatementKind::Instruction { end_node, .. } => unbound.end = end_node as usize,
                 StatementKind::Open => self.scopes.open(statement.span.end),
                 StatementKind::Close => self.scopes.close(statement.span.end),
                 StatementKind::Item(index) => self.item(index),
@@ -111,6 +127,7 @@ impl<'m> Resolver<'m, '_> {
                 }
             }
         }
+        self.operands(&mut unbound);
         strays.iter().for_each(|&stray| self.refer(stray));
         std::mem::take(&mut self.waiting)
             .into_values()
@@ -125,7 +142,7 @@ impl<'m> Resolver<'m, '_> {
     }
 
     fn item(&mut self, index: u32) {
-        let (name, declaration) = match &self.body.items[index as usize].kind {
+        let (name, declaration) = match &self.items[index as usize].kind {
             ItemKind::Variable(variable) => {
                 self.declare_variable(variable, Declaration::Variable(variable));
                 let addresses =
@@ -164,7 +181,11 @@ impl<'m> Resolver<'m, '_> {
         let (first, is_range, count) = (self.slots.len(), count.is_some(), count.unwrap_or(1));
         let fits = count == 1
             || count.saturating_add(first as u64) <= 4 * self.body.nodes.len() as u64 + 256;
-        self.first_slots.push(fits.then_some(first as u32));
+        self.locals.push(Local {
+            first_slot: fits.then_some(first as u32),
+            class: Class::of(declaration),
+            register_kind: register_kind(declaration),
+        });
         if fits {
             self.slots.resize(first + count as usize, EntityId::NONE);
         }
@@ -173,29 +194,37 @@ impl<'m> Resolver<'m, '_> {
         }
     }
 
-    #[inline(always)]
-    fn operand(&mut self, name: Span, node: usize) {
-        let text = self.module.text(name);
-        match self.scopes.find_by_shortcut(text) {
-            Some(found) => self.names.bindings[node] = self.local(found, name),
-            None => self.bind_or_wait(Cow::Borrowed(text), name, User::Node(node as u32)),
+    /// Binds the names among `nodes`, and leaves the range empty.
+    #[inline(never)]
+    fn operands(&mut self, nodes: &mut Range<usize>) {
+        let source = self.module.source;
+        for (node, index) in self.body.nodes[nodes.clone()].iter().zip(nodes.clone()) {
+            if node.kind != OperandKind::Name {
+                continue;
+            }
+            if let Some(found) = self.scopes.find_by_shortcut(source, node.span) {
+                self.names.classes[index] = self.locals[found.0].class;
+                self.names.bindings[index] = self.local(found, node.span);
+            } else {
+                let text = Cow::Borrowed(&source[node.span.range()]);
+                self.bind_or_wait(text, node.span, User::Node(index as u32));
+            }
         }
+        nodes.start = nodes.end;
     }
 
     #[inline(always)]
-    fn local(&mut self, (index, number): (usize, u64), name: Span) -> EntityId {
-        let slot = match self.first_slots[index] {
+    fn local(&mut self, (index, number): (usize, u64), first_use: Span) -> EntityId {
+        let Local { first_slot, register_kind, .. } = self.locals[index];
+        let slot = match first_slot {
             Some(first) => &mut self.slots[first as usize + number as usize],
-            None => self.sparse.entry((index, number)).or_insert(EntityId::NONE),
+            None => sparse_slot(&mut self.sparse, (index, number)),
         };
         if *slot == EntityId::NONE {
-            let declared = &self.scopes.declared[index];
-            *slot = add_entity(
-                &mut self.names.entities,
-                declared.declaration,
-                Some(declared.name),
-                name,
-            );
+            let Declared { declaration, name, .. } = self.scopes.declared[index];
+            *slot = EntityId(self.names.entities.len() as u32);
+            let declared_at = Some(name);
+            self.names.entities.push(Entity { declaration, declared_at, first_use, register_kind });
         }
         *slot
     }
@@ -210,23 +239,27 @@ impl<'m> Resolver<'m, '_> {
             None if text.starts_with(b"%") => (Declaration::Special(special_register(text)?), None),
             None => return None,
         };
-        let id = add_entity(&mut self.names.entities, declaration, declared_at, name);
+        let id = EntityId(self.names.entities.len() as u32);
+        let register_kind = register_kind(declaration);
+        self.names.entities.push(Entity {
+            declaration,
+            declared_at,
+            first_use: name,
+            register_kind,
+        });
         self.outer.insert(text, id);
         Some(id)
     }
 }
 
-#[inline]
-fn add_entity<'m>(
-    entities: &mut Vec<Entity<'m>>,
-    declaration: Declaration<'m>,
-    declared_at: Option<Span>,
-    first_use: Span,
-) -> EntityId {
+#[cold]
+fn sparse_slot(sparse: &mut FxHashMap<(usize, u64), EntityId>, key: (usize, u64)) -> &mut EntityId {
+    sparse.entry(key).or_insert(EntityId::NONE)
+}
+
+fn register_kind(declaration: Declaration) -> Kinds {
     let scalar = declaration
         .register()
         .filter(|register| register.specifiers.vector == 1 && register.dimensions.is_empty());
-    let register_kind = scalar.map_or(Kinds::NONE, |register| Kinds::of(register.specifiers.ty));
-    entities.push(Entity { declaration, declared_at, first_use, register_kind });
-    EntityId(entities.len() as u32 - 1)
+    scalar.map_or(Kinds::NONE, |register| Kinds::of(register.specifiers.ty))
 }

@@ -70,7 +70,8 @@ fn locations(context: &ModuleContext, report: &mut Report) {
             _ => None,
         })
         .collect();
-    let locations = || module.functions().flat_map(|it| &it.body).flat_map(|body| &body.locations);
+    let locations =
+        || module.functions().flat_map(|it| &it.body).flat_map(|body| body.locations.iter());
     // Few places are inlined at, so it is those that are kept, until each turns up.
     let mut unseen: FxHashSet<_> = locations().filter_map(|it| Some(it.inlined?.1)).collect();
     let mut last_file = None;

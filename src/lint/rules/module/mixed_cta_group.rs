@@ -71,7 +71,7 @@ fn describe(
     if !is_mixed(functions.iter().copied()) {
         return;
     }
-    let bodies = functions.iter().filter_map(|it| it.body.as_ref());
+    let bodies = functions.iter().filter_map(|it| it.body());
     let mut uses = bodies.flat_map(|body| body.select(group)).map(|(instruction, group)| {
         (group, instruction.modifier_span(context.module.source, Some(group.modifier())))
     });

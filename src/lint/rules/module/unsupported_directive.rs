@@ -148,8 +148,11 @@ impl Gates<'_, '_> {
             .platform
             .version
             .is_some_and(|it| (Version(4, 0)..Version(7, 0)).contains(&it))
-            && let Some(location) =
-                function.body.iter().flat_map(|it| &it.locations).find(|it| it.inlined.is_some())
+            && let Some(location) = function
+                .body
+                .iter()
+                .flat_map(|it| it.locations.iter())
+                .find(|it| it.inlined.is_some())
         {
             self.word(location.span, "inlined_at", since!(7, 0));
         }

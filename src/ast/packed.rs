@@ -1,0 +1,168 @@
+//! Bodies as a module keeps them. An instruction is a place in the source and a pattern that many
+//! share, so a module is a fraction of the size of its text.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use super::body::{Body, Outline, Statement, StatementKind};
+use super::operand::Node;
+use crate::source::Span;
+
+/// The operands of every instruction that differs from another only in its numbers.
+#[derive(Clone, Copy)]
+struct Pattern {
+    length: u32,
+    first_node: u32,
+    node_count: u32,
+    guarded: bool,
+}
+
+/// The patterns of the bodies that one thread has parsed.
+#[derive(Default)]
+pub struct Patterns {
+    patterns: Vec<Pattern>,
+    /// Their spans count from the start of the instruction.
+    nodes: Vec<Node>,
+}
+
+/// Few instructions have more nodes. To copy this many and drop the rest is quicker than a loop.
+const USUAL_NODES: usize = 4;
+
+impl Patterns {
+    /// Adds the pattern of the instruction at `span`, and gives its index.
+    #[inline]
+    pub fn add(&mut self, span: Span, guarded: bool, nodes: &[Node]) -> u32 {
+        let (first_node, node_count) = (self.nodes.len() as u32, nodes.len() as u32);
+        self.nodes.extend(nodes.iter().map(|node| node.moved(span.start.wrapping_neg())));
+        let length = span.end - span.start;
+        self.patterns.push(Pattern { length, first_node, node_count, guarded });
+        self.patterns.len() as u32 - 1
+    }
+}
+
+/// The patterns are complete only when their thread has parsed its last body.
+pub type SharedPatterns = Arc<OnceLock<Patterns>>;
+
+#[derive(Clone, Copy)]
+pub struct PackedStatement {
+    start: u32,
+    /// The index of an instruction's pattern, or one of the constants below.
+    pattern: u32,
+    /// The index of an instruction's mnemonic or of an item, or else the statement's length.
+    detail: u32,
+}
+
+const LABEL: u32 = u32::MAX;
+const OPEN: u32 = u32::MAX - 1;
+const CLOSE: u32 = u32::MAX - 2;
+const ITEM: u32 = u32::MAX - 3;
+
+impl PackedStatement {
+    #[inline]
+    pub fn instruction(start: u32, pattern: u32, mnemonic: u32) -> Self {
+        Self { start, pattern, detail: mnemonic }
+    }
+
+    #[inline]
+    pub fn label(name: Span) -> Self {
+        Self { start: name.start, pattern: LABEL, detail: name.end - name.start }
+    }
+
+    pub fn open(brace: Span) -> Self {
+        Self { pattern: OPEN, ..Self::label(brace) }
+    }
+
+    pub fn close(brace: Span) -> Self {
+        Self { pattern: CLOSE, ..Self::label(brace) }
+    }
+
+    pub fn item(index: usize) -> Self {
+        Self { start: 0, pattern: ITEM, detail: index as u32 }
+    }
+}
+
+#[derive(Default)]
+pub struct PackedCode {
+    pub statements: Vec<PackedStatement>,
+    /// The index and the [`Node::data`] of each constant that may differ from its pattern's.
+    pub values: Vec<(u32, u32)>,
+    pub constants: Vec<u64>,
+    pub node_count: u32,
+}
+
+/// A body whose statements take a step to get at. The rest of it is at hand.
+pub struct PackedBody {
+    outline: Arc<Outline>,
+    code: PackedCode,
+    patterns: SharedPatterns,
+    unpacked: OnceLock<Box<Body>>,
+}
+
+impl Deref for PackedBody {
+    type Target = Outline;
+
+    fn deref(&self) -> &Outline {
+        &self.outline
+    }
+}
+
+impl PackedBody {
+    pub fn new(outline: Outline, code: PackedCode, patterns: SharedPatterns) -> Self {
+        Self { outline: Arc::new(outline), code, patterns, unpacked: OnceLock::new() }
+    }
+
+    /// The whole body, which is then kept for as long as the module.
+    pub fn unpacked(&self) -> &Body {
+        self.unpacked.get_or_init(|| Box::new(self.unpack()))
+    }
+
+    pub fn unpacked_mut(&mut self) -> &mut Body {
+        self.unpacked();
+        self.unpacked.get_mut().expect("it has just been unpacked")
+    }
+
+    /// The whole body, for a pass over a module that needs only one at a time.
+    pub fn unpacked_once(&self) -> Cow<'_, Body> {
+        self.unpacked.get().map_or_else(|| Cow::Owned(self.unpack()), |body| Cow::Borrowed(&**body))
+    }
+
+    fn unpack(&self) -> Body {
+        let patterns = self.patterns.get().expect("parsing has ended");
+        let mut nodes = Vec::with_capacity(self.code.node_count as usize + USUAL_NODES);
+        let unpack = |&PackedStatement { start, pattern, detail }: &PackedStatement| {
+            let Some(pattern) = patterns.patterns.get(pattern as usize) else {
+                let span = Span::new(start, start + detail);
+                let (span, kind) = match pattern {
+                    LABEL => (span, StatementKind::Label),
+                    OPEN => (span, StatementKind::Open),
+                    CLOSE => (span, StatementKind::Close),
+                    _ => (self.items[detail as usize].span, StatementKind::Item(detail)),
+                };
+                return Statement { span, kind };
+            };
+            let (first, count) = (nodes.len(), pattern.node_count as usize);
+            let own = &patterns.nodes[pattern.first_node as usize..];
+            match own.first_chunk::<USUAL_NODES>() {
+                Some(usual) if count <= USUAL_NODES => {
+                    nodes.extend(usual.iter().map(|node| node.moved(start)));
+                    nodes.truncate(first + count);
+                }
+                _ => nodes.extend(own[..count].iter().map(|node| node.moved(start))),
+            }
+            let kind = StatementKind::Instruction {
+                mnemonic: detail,
+                first_node: first as u32,
+                end_node: (first + count) as u32,
+                guarded: pattern.guarded,
+            };
+            Statement { span: Span::new(start, start + pattern.length), kind }
+        };
+        let statements = self.code.statements.iter().map(unpack).collect();
+        for &(index, data) in &self.code.values {
+            nodes[index as usize].data = data;
+        }
+        let (outline, constants) = (Arc::clone(&self.outline), self.code.constants.clone());
+        Body { outline, statements, nodes, constants }
+    }
+}
