@@ -45,6 +45,7 @@ pub mod isa;
 mod lexer;
 mod lint;
 mod lsp;
+mod non_ascii;
 #[cfg(test)]
 mod oracle;
 #[allow(dead_code)]

@@ -4,6 +4,7 @@ use crate::config::{Config, Language};
 use crate::diagnostic::Finding;
 use crate::engine::{self, Refusal};
 use crate::lint::Selection;
+use crate::non_ascii::held_back;
 use crate::report::summary::{Count, Summary};
 use crate::report::unformatted;
 
@@ -75,7 +76,8 @@ impl Review {
                 if let Some(offset) = checked.first_difference {
                     review.findings.insert(0, unformatted(offset));
                     if mode == Mode::Diff {
-                        review.format(source, config, Selection::none());
+                        let refusal = review.format(source, config, Selection::none());
+                        review.findings.extend(refusal);
                     }
                 }
             }
@@ -84,10 +86,11 @@ impl Review {
     }
 
     fn format(&mut self, source: &[u8], config: &Config, rules: Selection) -> Vec<Finding> {
-        let formatted = engine::format(source, &config.style, rules);
+        let mut formatted = engine::format(source, &config.style, rules);
         match formatted.text {
             Ok(text) => self.text = text,
             Err(Refusal::Syntax) => self.summary.add(Count::Unparsed, 1),
+            Err(Refusal::NonAscii { offset }) => formatted.findings.insert(0, held_back(offset)),
             Err(Refusal::Unproven { offset }) => {
                 self.failure = Some(Refusal::explain(source, offset));
             }

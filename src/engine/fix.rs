@@ -4,6 +4,7 @@ use crate::ast::parser::SYNTAX;
 use crate::diagnostic::{Finding, Fix};
 use crate::fmt::Style;
 use crate::lint::Selection;
+use crate::non_ascii::{held_back, newly_rejected};
 use crate::source::replace_all;
 
 /// One fix can uncover another, but never this many times over.
@@ -37,13 +38,20 @@ impl Fixed {
 }
 
 /// Applies the fixes that are certainly right. A source that would still have a syntax error is left
-/// as it is, since its text may not mean what it was taken for.
+/// as it is, since its text may not mean what it was taken for. So is one in which the fixes
+/// would move a non-ASCII comment to where `ptxas` rejects it.
 pub fn fix(source: &[u8], rules: Selection) -> Fixed {
     let fixed = apply_until_settled(source, rules);
-    if fixed.text.is_some() && fixed.findings.iter().any(|finding| finding.rule == SYNTAX) {
-        return Fixed { text: None, applied: 0, findings: super::lint(source, rules) };
+    let Some(text) = &fixed.text else { return fixed };
+    let moved = newly_rejected(source, text);
+    if moved.is_none() && fixed.findings.iter().all(|finding| finding.rule != SYNTAX) {
+        return fixed;
     }
-    fixed
+    let mut findings = super::lint(source, rules);
+    findings.iter_mut().flat_map(|finding| &mut finding.fix).for_each(|fix| fix.certain = false);
+    findings.extend(moved.map(held_back));
+    findings.sort_by_key(|finding| finding.span.start);
+    Fixed { text: None, applied: 0, findings }
 }
 
 fn apply_until_settled(source: &[u8], rules: Selection) -> Fixed {

@@ -18,6 +18,7 @@ use crate::ast::Module;
 use crate::diagnostic::Finding;
 use crate::fmt::{Goal, Style};
 use crate::lint::{self, Selection};
+use crate::non_ascii::newly_rejected;
 use crate::source::lines::Lines;
 
 /// The largest source that is read.
@@ -49,6 +50,11 @@ pub enum Refusal {
         /// Where the texts part, in the source.
         offset: u32,
     },
+    /// In the new text, a comment that is not ASCII would lie where `ptxas` rejects it.
+    NonAscii {
+        /// Where the comment starts, in the source.
+        offset: u32,
+    },
 }
 
 impl Refusal {
@@ -66,6 +72,12 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Syntax => f.write_str("the source has a syntax error"),
+            Self::NonAscii { offset } => {
+                write!(
+                    f,
+                    "`ptxas` would reject the non-ASCII comment at byte {offset} once it moved"
+                )
+            }
             Self::Unproven { offset } => {
                 write!(f, "formatting could have changed the program at byte {offset}")
             }
@@ -100,6 +112,8 @@ pub fn format(source: &[u8], style: &Style, rules: Selection) -> Formatted {
         true => reading.text.map_err(|offset| Refusal::Unproven { offset }),
         false => Err(Refusal::Syntax),
     };
+    let moved = text.as_ref().ok().and_then(|new| newly_rejected(source, new.as_ref()?));
+    let text = moved.map_or(text, |offset| Err(Refusal::NonAscii { offset }));
     let findings = match &text {
         Ok(Some(_)) if rules == Selection::none() => Vec::new(),
         Ok(Some(new)) => {

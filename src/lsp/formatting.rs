@@ -6,6 +6,7 @@ use super::document::View;
 use super::edits;
 use crate::engine::{self, Refusal};
 use crate::lint::Selection;
+use crate::non_ascii::held_back;
 
 /// There are no edits for a document that is excluded, or whose diagnostics show a syntax error.
 pub fn format(view: &View, range: Option<Range>) -> Result<Option<Vec<TextEdit>>, String> {
@@ -20,6 +21,10 @@ pub fn format(view: &View, range: Option<Range>) -> Result<Option<Vec<TextEdit>>
         Ok(Some(new)) => new,
         Ok(None) => return Ok(Some(Vec::new())),
         Err(Refusal::Syntax) => return Ok(None),
+        Err(Refusal::NonAscii { offset }) => {
+            let line = view.positions.position(offset).line + 1;
+            return Err(format!("line {line}: {}", held_back(offset).message));
+        }
         Err(Refusal::Unproven { offset }) => return Err(Refusal::explain(view.source, offset)),
     };
     let within = range.map_or(0..usize::MAX, |range| whole_lines(view, range));

@@ -6,7 +6,7 @@ use ptxfmt::{Finding, Refusal, Selection, Style};
 pub fn format(source: &[u8], style: &Style) -> Option<Vec<u8>> {
     match ptxfmt::format(source, style, Selection::none()).text {
         Ok(text) => Some(text.unwrap_or_else(|| source.to_vec())),
-        Err(Refusal::Syntax) => None,
+        Err(Refusal::Syntax | Refusal::NonAscii { .. }) => None,
         Err(refusal) => panic!("{refusal}"),
     }
 }
@@ -34,7 +34,9 @@ pub fn style(seed: u8) -> Style {
 
 pub fn formatting_settles(source: &[u8], style: &Style) {
     let difference = ptxfmt::check(source, style, Selection::none()).first_difference;
-    let Some(once) = format(source, style) else { return assert_eq!(difference, None) };
+    let Some(once) = format(source, style) else {
+        return assert!(difference.is_none() || ptxfmt::parse(source).syntax_errors().is_empty());
+    };
     assert_eq!(difference.is_some(), once != source, "checking and formatting disagree");
     let twice = format(&once, style).expect("formatting made a syntax error");
     assert!(
@@ -77,9 +79,8 @@ pub fn fixes_settle(source: &[u8]) {
     let text = fixed.text.as_deref().unwrap_or(source);
     findings_are_in_place(text, &fixed.findings);
     let is_fixable = |finding: &&Finding| finding.fix.as_ref().is_some_and(|fix| fix.certain);
-    if ptxfmt::parse(text).syntax_errors().is_empty() {
-        assert_eq!(fixed.findings.iter().find(is_fixable), None);
-    } else {
+    assert_eq!(fixed.findings.iter().find(is_fixable), None);
+    if !ptxfmt::parse(text).syntax_errors().is_empty() {
         assert_eq!(fixed.text, None, "a text with a syntax error was fixed");
     }
 }

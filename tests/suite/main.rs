@@ -12,6 +12,7 @@ mod limits;
 mod lint_fixtures;
 mod lsp;
 mod module_help;
+mod non_ascii;
 mod programs;
 mod properties;
 mod register_pressure;

@@ -60,7 +60,7 @@ fn comments_keep_their_bytes() {
     for comment in ["// größe 大\n".as_bytes(), b"/* gr\xF6\xDFe \xA0 */\n// voil\xE0 \x85\n"] {
         let source = [comment, CLEAN.as_bytes()].concat();
         assert_eq!(format([b"  ", &source[..]].concat()).unwrap(), source);
-        assert!(messages(source).is_empty());
+        assert!(matches!(&messages(source)[..], [only] if only.contains("not ASCII")));
     }
 }
 

@@ -119,3 +119,16 @@ fn it_documents_itself() {
         assert!(project.run(arguments).exits(0).stdout.contains(part), "{arguments}");
     }
 }
+
+#[test]
+fn a_comment_is_not_moved_to_where_ptxas_rejects_it() {
+    let padding = "// padding\n".repeat(740);
+    let source = format!("{}{padding}{CLEAN}", "\n".repeat(200))
+        .replace(".version", &format!("// {}\n.version", "é".repeat(40)));
+    let project = Project::with(&[("a.ptx", &source)]);
+    for arguments in ["", "--no-lint", "--diff"] {
+        project.run(arguments).exits(1).says("left as it is").says("a.ptx:941:1");
+    }
+    assert_eq!(project.read("a.ptx"), source);
+    assert_eq!(project.pipe("-", &source).exits(0).stdout, source);
+}

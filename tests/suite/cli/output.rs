@@ -8,7 +8,8 @@ fn json_has_the_documented_fields_with_columns_in_characters() {
     for comment in ["/*é*/".as_bytes(), b"/*\xE9*/"] {
         let (before, after) = CLEAN.split_once("ret").unwrap();
         project.write("a.ptx", [before.as_bytes(), comment, b"rte", after.as_bytes()].concat());
-        let findings = project.run("lint --output-format json").exits(1).json();
+        let findings =
+            project.run("lint --ignore non-ascii-comment --output-format json").exits(1).json();
         let fields = ["path", "line", "column", "end_line", "end_column", "severity", "rule"]
             .map(|field| &findings[0][field]);
         assert_eq!(json!(fields), json!(["a.ptx", 7, 10, 7, 13, "error", "unknown-instruction"]));

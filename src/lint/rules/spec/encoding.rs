@@ -1,16 +1,19 @@
-use bstr::ByteSlice;
-
-use crate::ast::ItemKind;
+use super::non_ascii_comment::{character_at, spell_in_ascii};
 use crate::ast::dialect::code_span;
 use crate::lint::rules::prelude::*;
+use crate::non_ascii::{PIECE_BYTES, passages};
 use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     name: "encoding",
     group: Group::Spec,
-    summary: "Bytes that `ptxas` rejects: a byte-order mark, a NUL, or non-ASCII text in a string.",
+    summary: "Bytes that `ptxas` rejects: a byte-order mark, a NUL, or text that is not ASCII.",
     explanation: "\
-Comments may hold any text, but the rest of a file has to be ASCII. Formatting removes a \
+Outside comments, a file has to be ASCII. `ptxas` reads 8,192 bytes at a time and forgets between \
+them that it is in a comment, so the part of a comment after such a cut has to be ASCII too. \
+Formatting never moves a comment to where that would newly fail.
+
+Formatting removes a \
 byte-order mark. It keeps the NUL that NVRTC and linkers put at the end of their output, since a \
 loader may rely on it.
 
@@ -18,7 +21,7 @@ A carriage return without a line feed does not end a `//` comment. That gets a w
 editor may show the rest of the comment as code.",
     bad: ".file 1 \"größe.cu\"\n",
     good: ".file 1 \"groesse.cu\"\n",
-    checks: &[Check::Module(check)],
+    checks: &[Check::Module(check), Check::Module(non_ascii)],
 };
 
 fn check(context: &ModuleContext, report: &mut Report) {
@@ -53,18 +56,31 @@ fn check(context: &ModuleContext, report: &mut Report) {
             .warning(Span::new(at, at + 1), message)
             .help("save the file with LF or CRLF line endings");
     }
-    // When it looks for such bytes, `ptxas` takes `//` for a comment even in a string.
-    let is_ascii = |string| {
-        context.text(string).lines().all(|line| line.split_str("//").take(1).all(<[u8]>::is_ascii))
-    };
-    for item in context.module.all_items() {
-        let strings = match &item.kind {
-            ItemKind::File { path, .. } => std::slice::from_ref(path),
-            ItemKind::Pragma(strings) => strings,
-            _ => continue,
-        };
-        for &string in strings.iter().filter(|&&string| !is_ascii(string)) {
-            report.error(string, "`ptxas` rejects non-ASCII characters in a string");
+}
+
+fn non_ascii(context: &ModuleContext, report: &mut Report) {
+    let source = context.module.source;
+    for passage in passages(source) {
+        let Some(offset) = passage.rejected else { continue };
+        if source[passage.span.range()].starts_with(b"\"") {
+            report.error(passage.span, "`ptxas` rejects non-ASCII characters in a string");
+        } else if !passage.is_comment {
+            let span = character_at(source, offset as usize);
+            report.error(span, "`ptxas` rejects non-ASCII characters outside comments");
+        } else {
+            let message = format!(
+                "`ptxas` rejects this non-ASCII character, since its comment lies across a \
+                 multiple of {PIECE_BYTES} bytes in the file"
+            );
+            // The cut may fall inside the character.
+            let before = &source[passage.span.range().start..=offset as usize];
+            let character =
+                before.iter().rev().take(4).position(|byte| !matches!(byte, 0x80..0xC0));
+            let back = character.filter(|&it| before[before.len() - 1 - it] >= 0xC0).unwrap_or(0);
+            let finding = report
+                .error(character_at(source, offset as usize - back), message)
+                .help("write the comment in ASCII");
+            spell_in_ascii(finding, source, &[passage]);
         }
     }
 }

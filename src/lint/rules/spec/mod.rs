@@ -6,6 +6,7 @@ mod invalid_address;
 mod invalid_constant;
 mod invalid_modifier;
 mod invalid_operand;
+mod non_ascii_comment;
 mod parameter_access;
 pub mod preprocessor;
 pub mod syntax;
@@ -18,6 +19,7 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &invalid_constant::RULE,
     &invalid_modifier::RULE,
     &invalid_operand::RULE,
+    &non_ascii_comment::RULE,
     &parameter_access::RULE,
     &preprocessor::RULE,
     &syntax::RULE,
