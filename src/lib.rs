@@ -61,4 +61,5 @@ pub use engine::{Checked, Fixed, Formatted, Refusal, check, fix, format, lint, p
 pub use engine::{InlineReport, lint_inline_asm};
 pub use fmt::{InstructionRows, LoopIndent, ModifierOrder, Style};
 pub use lint::{Group, Rule, Selection, UnknownRule, rules};
+pub use lint::{NoHeader, Requirements, requires};
 pub use source::Span;

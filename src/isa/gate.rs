@@ -19,13 +19,20 @@ pub struct Requirement {
     pub blame: Option<Modifier>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Demand {
     Gate(Gate),
     /// A gate that `ptxas` does not enforce.
     ManualGate(Gate),
     /// Removed from this version on, for this target and later ones.
     Before(Version, Option<Target>),
+}
+
+impl Demand {
+    /// Met only by the targets before `target`.
+    pub const fn below(target: Target) -> Self {
+        Self::Before(Version::FIRST, Some(target))
+    }
 }
 
 /// Why a platform does not meet a demand.

@@ -9,7 +9,7 @@ use std::ops::Deref;
 use super::data_type::{DataType, Kinds};
 use super::target::{Target, TextureMode, Version};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct List<T: 'static>(pub &'static [T]);
 
 impl<T> Deref for List<T> {
@@ -69,7 +69,7 @@ pub struct SpecialRegister {
 /// Alternatives, one of which must hold. An empty gate always holds.
 pub type Gate = List<Alternative>;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Alternative {
     pub version: Version,
     /// One of these must admit the module's target, unless there are none.

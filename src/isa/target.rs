@@ -13,6 +13,12 @@ impl Version {
     /// The newest version that ptxfmt knows.
     pub const LATEST: Self = Self(9, 5);
 
+    /// Every version up to [`Self::LATEST`], oldest first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let minors = |major| (0..10).map(move |minor| Self(major, minor));
+        (1..=Self::LATEST.0).flat_map(minors).filter(|version| version.exists())
+    }
+
     /// Whether this version was released.
     pub fn exists(self) -> bool {
         const LAST_MINOR: [u8; 9] = [5, 3, 2, 3, 1, 5, 8, 8, Version::LATEST.1];
@@ -139,6 +145,23 @@ impl Target {
         }
     }
 
+    /// Whether code for this target runs on a GPU of the architecture `gpu`, whatever its suffix.
+    pub fn runs_on(self, gpu: Self) -> bool {
+        let renamed = |Self(number, _)| if number == 101 { 110 } else { number };
+        let (own, other) = (renamed(self), renamed(gpu));
+        match self.1 {
+            Suffix::Portable => own == other || self.0 <= gpu.0,
+            Suffix::Family => own / 10 == other / 10 && own <= other,
+            Suffix::Architecture => own == other,
+        }
+    }
+
+    /// The target of that name, unless no ISA version has it.
+    pub fn known(name: &str) -> Result<Self, String> {
+        let target = name.parse().ok().filter(|it: &Self| it.since().is_some());
+        target.ok_or_else(|| "expected a target such as \"sm_90a\"".into())
+    }
+
     /// sm_101 is the old name of sm_110, and no relative of sm_100.
     fn family(self) -> u16 {
         if self.0 == 101 { self.0 } else { self.0 / 10 }
@@ -175,7 +198,7 @@ impl FromStr for Target {
 }
 
 /// Whether textures carry their own sampler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TextureMode {
     Unified,
     Independent,

@@ -6,8 +6,11 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
+use super::demands::Demands;
 use crate::ast::{Body, Function, FunctionKind, Instruction, ItemKind, Module};
 use crate::flow::{Analyses, Doubts, Flow};
+use crate::isa::Deployment;
+use crate::isa::gate::Demand;
 use crate::lexer::words;
 use crate::sema::operands::Typing;
 use crate::sema::{Declaration, Declared, Globals, Header, Names};
@@ -21,6 +24,8 @@ pub struct ModuleContext<'m> {
     pub module: &'m Module<'m>,
     pub header: Header,
     pub globals: Globals<'m>,
+    pub deployment: Deployment,
+    pub demands: Option<&'m Demands>,
     debug_words: OnceLock<FxHashSet<Box<[u8]>>>,
 }
 
@@ -30,8 +35,28 @@ impl<'m> ModuleContext<'m> {
             module,
             header: Header::of(module),
             globals: Globals::of(module),
+            deployment: Deployment::default(),
+            demands: None,
             debug_words: OnceLock::new(),
         }
+    }
+
+    pub fn judging(mut self, deployment: Deployment, demands: Option<&'m Demands>) -> Self {
+        if demands.is_some() {
+            (self.header.platform.version, self.header.platform.target) = (None, None);
+        }
+        (self.deployment, self.demands) = (deployment, demands);
+        self
+    }
+
+    /// Whether the header meets a demand that the text at `span` makes. Every error that depends
+    /// on the version or the target asks here, which is how `requires` learns of it.
+    #[inline]
+    pub fn meets(&self, span: Span, demand: Demand) -> bool {
+        if let Some(demands) = self.demands {
+            demands.note([(span, demand)]);
+        }
+        self.header.platform.meets(demand)
     }
 
     /// Whether a `.section` or an `@@DWARF` line mentions `name`.

@@ -2,9 +2,11 @@
 
 mod asm_context;
 mod context;
+mod demands;
 mod origin;
 mod reach;
 mod registry;
+mod requires;
 mod rule;
 mod rules;
 mod run;
@@ -12,6 +14,7 @@ mod run_asm;
 pub(crate) mod suppress;
 
 pub use registry::{Selection, UnknownRule, rules};
+pub use requires::{NoHeader, Requirements, requires};
 pub use rule::{Group, Rule};
 pub(crate) use run::run;
 pub(crate) use run_asm::run_asm;

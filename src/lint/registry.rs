@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::rule::{Group, Rule};
 use super::rules::FAMILIES;
+use crate::isa::Deployment;
 use crate::wording::{closest, code};
 
 /// Every rule.
@@ -11,9 +12,10 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().copied().flatten().copied()
 }
 
-/// A set of rules. The default is the groups `spec` and `correctness`.
+/// A set of rules, and the [`Deployment`] that they judge a module for. The default is the groups
+/// `spec` and `correctness`, for any toolkit and GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Selection(u128);
+pub struct Selection(u128, Deployment);
 
 /// A name that is neither a rule's nor a group's.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +24,7 @@ pub struct UnknownRule(String);
 impl Selection {
     /// No rule. Syntax errors are reported all the same.
     pub const fn none() -> Self {
-        Self(0)
+        Self(0, Deployment { cuda: None, target: None })
     }
 
     /// The rule or group of that name, or every rule for `all`.
@@ -43,13 +45,27 @@ impl Selection {
     /// The rules in either set.
     #[must_use]
     pub const fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self(self.0 | other.0, self.1)
     }
 
     /// The rules in this set but not in `other`.
     #[must_use]
     pub const fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+        Self(self.0 & !other.0, self.1)
+    }
+
+    /// The same rules, for this toolkit and GPU. What `deployment` leaves out stays as it was.
+    #[must_use]
+    pub fn for_deployment(self, deployment: Deployment) -> Self {
+        Self(self.0, deployment.or(self.1))
+    }
+
+    pub(crate) fn deployment(self) -> Deployment {
+        self.1
+    }
+
+    pub(crate) fn of(group: Group) -> Self {
+        Self::matching(|rule| rule.group == group)
     }
 
     fn matching(wanted: impl Fn(&Rule) -> bool) -> Self {
@@ -58,6 +74,7 @@ impl Selection {
                 .enumerate()
                 .filter(|(_, rule)| wanted(rule))
                 .fold(0, |set, (index, _)| set | 1 << index),
+            Deployment::default(),
         )
     }
 

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::context::{FunctionContext, MOST_EXPLAINED, ModuleContext};
+use super::demands::Demands;
 use super::registry::Selection;
 use super::rule::{Check, Report, Rule};
 use super::rules::spec::preprocessor;
@@ -20,12 +21,13 @@ const FEWEST_EXPLAINED: usize = 16;
 
 /// The syntax errors and the findings of the selected rules, in the order of the source.
 pub fn run(module: &Module, selection: Selection) -> Vec<Finding> {
-    let mut findings = find(module, selection);
+    let mut findings = run_noting(module, selection, None);
     origin::attach(module, &mut findings);
     findings
 }
 
-fn find(module: &Module, selection: Selection) -> Vec<Finding> {
+/// With `demands`, the version and target count as unknown, and what is asked of them is noted.
+pub fn run_noting(module: &Module, selection: Selection, demands: Option<&Demands>) -> Vec<Finding> {
     let mut findings = module.syntax_errors.clone();
     // Text for the C preprocessor is not PTX yet, and a file that was refused is not PTX at all.
     let applies =
@@ -34,7 +36,7 @@ fn find(module: &Module, selection: Selection) -> Vec<Finding> {
     if rules.is_empty() || module.refused {
         return findings;
     }
-    let context = ModuleContext::new(module);
+    let context = ModuleContext::new(module).judging(selection.deployment(), demands);
     let mut function_checks = Vec::new();
     for rule in rules {
         for check in rule.checks {

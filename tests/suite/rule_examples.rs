@@ -7,6 +7,8 @@ use crate::support::select;
 
 fn findings(rule: &Rule, example: &str) -> Vec<Finding> {
     let rules = select("spec").union(select(rule.name));
+    let cuda = example.lines().find_map(|line| line.strip_prefix("// With --cuda ")?.parse().ok());
+    let rules = rules.for_deployment(ptxfmt::isa::Deployment { cuda, target: None });
     if rule.name.starts_with("asm-") {
         let report = ptxfmt::lint_inline_asm(example.as_bytes(), rules, None, None);
         assert!(report.checked > 0 && report.skipped == 0, "{}", rule.name);

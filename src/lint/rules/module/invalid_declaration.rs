@@ -1,8 +1,9 @@
 use super::phrases::type_of;
 use super::places::{Owner, Place, for_each_variable};
-use super::unsupported_directive::NO_BANKS;
+use super::unsupported_directive::{NO_BANKS, since};
 use crate::ast::item::{AttributeKind, Linkage};
 use crate::ast::{FunctionKind, ItemKind, Variable};
+use crate::isa::gate::Demand;
 use crate::isa::{DataType, StateSpace, TextureMode, Version};
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
@@ -23,8 +24,6 @@ variables belong in a function, and textures and surfaces outside.",
 
 /// From this version on, the calling convention leaves no room for registers of the module.
 const CALLING_CONVENTION: Version = Version(3, 0);
-/// Before this version, `.param` is only for the parameters of kernels.
-const CALL_PARAMETERS: Version = Version(2, 0);
 const PARAMETER_LISTS: Version = Version(1, 4);
 const WIDEST_VECTOR_BYTES: u64 = 16;
 const LARGEST_ARGUMENT_ALIGNMENT: u64 = 128;
@@ -102,13 +101,15 @@ fn space(context: &ModuleContext, place: Place, variable: &Variable) -> Checked 
     use StateSpace::{Global, Local, Param, Reg, Tex};
     let (space, span) = (variable.specifiers.space, variable.specifiers.space_span);
     let version = context.header.platform.version;
-    let is_before = |limit| version.is_some_and(|it| it < limit);
+    let precedes = |limit| context.meets(span, Demand::Before(limit, None));
+    // The first kernels declare their parameters in their bodies.
+    let is_early = context.header.version.is_some_and(|it| it < PARAMETER_LISTS);
     match (place, space) {
+        (Place::Module, Reg | Local) if precedes(CALLING_CONVENTION) => Ok(()),
         // Without a header, or after an error, these may be the start of a body.
         (Place::Module, Reg | Local | Param) if version.is_none() || context.module.damaged => {
             Ok(())
         }
-        (Place::Module, Reg | Local) if is_before(CALLING_CONVENTION) => Ok(()),
         (Place::Module, Reg | Local | Param) => fault_with_help(
             span,
             format!("a `{space}` variable cannot be declared outside a function"),
@@ -121,10 +122,12 @@ fn space(context: &ModuleContext, place: Place, variable: &Variable) -> Checked 
             fault(span, "a `.tex` variable must be declared outside functions")
         }
         (Place::Body(function), Param)
-            if is_before(CALL_PARAMETERS)
-                && (function.kind == FunctionKind::Device || !is_before(PARAMETER_LISTS)) =>
+            if is_early && function.kind != FunctionKind::Device && precedes(PARAMETER_LISTS) =>
         {
-            fault(span, format!("a `.param` variable in a body needs `.version {CALL_PARAMETERS}`"))
+            Ok(())
+        }
+        (Place::Body(_), Param) if !context.meets(span, since!(2, 0).0) => {
+            fault(span, "a `.param` variable in a body needs `.version 2.0`")
         }
         (Place::Module | Place::Body(_), _) => Ok(()),
         _ if place.is_kernel_parameter() && space != Param => {

@@ -3,6 +3,7 @@ use bstr::ByteSlice;
 use super::phrases::{either_word, first_word};
 use crate::ast::item::{Item, Number};
 use crate::ast::{FunctionKind, ItemKind};
+use crate::isa::gate::Demand;
 use crate::isa::{Suffix, Target, Version};
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
@@ -165,7 +166,7 @@ fn target(context: &ModuleContext, report: &mut Report, words: &[Span]) {
                     .label(first, "a module has one texture mode");
             }
         } else if text == "map_f64_to_f32"
-            && context.header.platform.target.is_some_and(|it| it.provides(FIRST_WITH_DOUBLES))
+            && !context.meets(word, Demand::below(FIRST_WITH_DOUBLES))
         {
             report
                 .error(word, "`map_f64_to_f32` is only for targets before `sm_13`")

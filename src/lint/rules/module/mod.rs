@@ -19,7 +19,7 @@ mod prototypes;
 mod space_limit;
 mod undeclared_name;
 mod undefined_function;
-mod unsupported_directive;
+pub mod unsupported_directive;
 
 pub const RULES: &[&crate::lint::Rule] = &[
     &conflicting_declaration::RULE,

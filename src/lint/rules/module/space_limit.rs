@@ -1,8 +1,8 @@
+use super::unsupported_directive::since;
 use crate::ast::item::{Item, Linkage};
 use crate::ast::{Function, ItemKind, Variable};
 use crate::diagnostic::Severity;
-use crate::isa::gate::Platform;
-use crate::isa::{StateSpace, Suffix, Target, Version};
+use crate::isa::{StateSpace, Suffix, Target};
 use crate::lint::rules::prelude::*;
 use crate::sema::Uses;
 
@@ -51,25 +51,22 @@ fn kernels<'m>(context: &ModuleContext<'m>) -> impl Iterator<Item = &'m Function
     context.module.functions().filter(|it| it.is_kernel() && it.body.is_some())
 }
 
-fn parameter_limit(platform: Platform) -> u64 {
-    let is_before = |version| platform.version.is_some_and(|it| it < version);
-    if is_before(Version(1, 5)) {
-        256
-    } else if is_before(Version(8, 1)) || platform.target.is_some_and(|it| it.0 < 70) {
-        PARAMETER_BYTES
-    } else {
-        LARGE_PARAMETER_BYTES
-    }
+/// The lowest limit that `size` is over and that the header does not lift.
+fn parameter_limit(context: &ModuleContext, kernel: &Function, size: u64) -> u64 {
+    [(256, since!(1, 5)), (PARAMETER_BYTES, since!(8, 1, 70))]
+        .into_iter()
+        .find(|&(limit, lifted)| size > limit && !context.meets(kernel.name, lifted.0))
+        .map_or(LARGE_PARAMETER_BYTES, |(limit, _)| limit)
 }
 
 fn parameters(context: &ModuleContext, report: &mut Report) {
-    let limit = parameter_limit(context.header.platform);
     for kernel in kernels(context).filter(|_| !context.header.is_newer()) {
         let parameters = &kernel.prototype.parameters;
         let size = parameters.iter().filter(|it| bytes(it) > 0).fold(0_u64, |end, it| {
             let start = end.checked_next_multiple_of(it.alignment()).unwrap_or(end);
             start.saturating_add(bytes(it))
         });
+        let limit = parameter_limit(context, kernel, size);
         if size > limit
             && let Some(largest) = parameters.iter().max_by_key(|it| bytes(it))
         {

@@ -43,7 +43,7 @@ macro_rules! since {
         $crate::lint::rules::module::unsupported_directive::Needs(Demand::Gate(List(&[WAY])))
     }};
 }
-pub(super) use since;
+pub(crate) use since;
 
 impl Needs {
     const fn before(version: Version) -> Self {
@@ -58,6 +58,9 @@ impl Needs {
         span: Span,
         feature: &str,
     ) -> bool {
+        if context.meets(span, self.0) {
+            return true;
+        }
         let shortfall = context.header.platform.shortfall(self.0);
         shortfall
             .map(|it| unsupported(context, report, Severity::Error, span, feature, &it))
@@ -80,14 +83,13 @@ struct Gates<'a, 'r> {
 
 impl Gates<'_, '_> {
     fn feature(&mut self, span: Span, feature: &str, needs: Needs) {
-        if !self.context.header.platform.meets(needs.0) && self.reported.insert(feature.to_owned())
-        {
+        if !self.context.meets(span, needs.0) && self.reported.insert(feature.to_owned()) {
             needs.is_met(self.context, self.report, span, feature);
         }
     }
 
     fn word(&mut self, span: Span, word: &str, needs: Needs) {
-        if !self.context.header.platform.meets(needs.0) {
+        if !self.context.meets(span, needs.0) {
             self.feature(span, &format!("`{word}`"), needs);
         }
     }
@@ -147,7 +149,7 @@ impl Gates<'_, '_> {
             .header
             .platform
             .version
-            .is_some_and(|it| (Version(4, 0)..Version(7, 0)).contains(&it))
+            .is_none_or(|it| (Version(4, 0)..Version(7, 0)).contains(&it))
             && let Some(location) = function
                 .body
                 .iter()

@@ -2,6 +2,7 @@
 
 mod advice;
 mod encoding;
+mod incompatible_header;
 mod invalid_address;
 mod invalid_constant;
 mod invalid_modifier;
@@ -15,6 +16,7 @@ pub mod unsupported_feature;
 
 pub const RULES: &[&crate::lint::Rule] = &[
     &encoding::RULE,
+    &incompatible_header::RULE,
     &invalid_address::RULE,
     &invalid_constant::RULE,
     &invalid_modifier::RULE,

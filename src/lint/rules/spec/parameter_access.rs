@@ -2,7 +2,8 @@ use crate::ast::{FunctionKind, Instruction, Operand, OperandKind};
 use crate::isa::modifier::Space;
 use crate::isa::schema::Allowed;
 use crate::isa::signature::Expected;
-use crate::isa::{Decoded, Op, StateSpace, Suffix, Target, Version};
+use crate::isa::{Decoded, Op, StateSpace, Version};
+use crate::lint::rules::module::unsupported_directive::since;
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
 
@@ -21,7 +22,6 @@ on them cannot be predicated.",
 
 /// From this version on, a `.param` variable in a kernel's body is no parameter of the kernel.
 const PARAMETER_LISTS: Version = Version(1, 4);
-const ADDRESS_OF_RESULT: (Version, Target) = (Version(6, 0), Target(30, Suffix::Portable));
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Use {
@@ -111,7 +111,6 @@ fn fault(
     let in_kernel = context.function.is_kernel();
     // `ptxas` looks through neither an index nor a bare offset.
     let is_direct = operand.kind() == OperandKind::Address || operand.is_plain_name();
-    let platform = context.header.platform;
     Some(match (usage, role) {
         (Use::Store(_), Some(Role::Parameter)) if is_direct => (
             "is a parameter, so it cannot be written",
@@ -141,8 +140,7 @@ fn fault(
             "access it with `ld.param` or `st.param`",
         ),
         (Use::AddressOf, Some(Role::Result))
-            if platform.version.is_some_and(|it| it < ADDRESS_OF_RESULT.0)
-                || platform.target.is_some_and(|it| !it.provides(ADDRESS_OF_RESULT.1)) =>
+            if !context.meets(operand.span(), since!(6, 0, 30).0) =>
         {
             (
                 "is the function's result, whose address needs `.version 6.0` and `.target sm_30` or later",

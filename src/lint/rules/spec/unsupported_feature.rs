@@ -23,6 +23,7 @@ Targets are not simply ordered. A feature of `sm_90a` exists on that target alon
         Check::Function(instructions),
         Check::Function(special_registers),
         Check::Function(function_addresses),
+        Check::Function(note_demands),
     ],
 };
 
@@ -113,9 +114,32 @@ fn instructions(context: &FunctionContext, report: &mut Report) {
     }
 }
 
+/// Tells `requires` what [`instructions`] would ask, once for each distinct operand list.
+fn note_demands(context: &FunctionContext, _: &mut Report) {
+    let Some(demands) = context.demands else { return };
+    let (mut last_signatures, mut made) = (vec![None; context.body.mnemonics.len()], Vec::new());
+    for instruction in context.body.instructions() {
+        let Some(decoded) = instruction.decoded() else { continue };
+        let signature = context.typing.signature(instruction);
+        let this = Some(signature.map(std::ptr::from_ref));
+        if std::mem::replace(&mut last_signatures[instruction.mnemonic as usize], this) == this {
+            continue;
+        }
+        let own = decoded.requirements.iter().map(|it| it.demand);
+        let enforced = own.filter(|it| !matches!(it, Demand::ManualGate(_)));
+        let gates = signature.into_iter().flat_map(|signature| {
+            signature.operand_gates.iter().map(|it| it.1).chain([signature.gate])
+        });
+        let gates = gates.filter(|gate| !gate.is_empty()).map(Demand::Gate);
+        made.extend(enforced.chain(gates).map(|demand| (instruction.span(), demand)));
+    }
+    demands.note(made);
+}
+
 fn special_registers(context: &FunctionContext, report: &mut Report) {
     for entity in &context.names.entities {
         if let Declaration::Special(special) = entity.declaration
+            && !context.meets(entity.first_use, Demand::Gate(special.gate))
             && let Some(shortfall) = context.header.platform.shortfall(Demand::Gate(special.gate))
         {
             unsupported(
@@ -142,7 +166,7 @@ fn address_gate(kind: FunctionKind) -> Gate {
 
 fn function_addresses(context: &FunctionContext, report: &mut Report) {
     let platform = context.header.platform;
-    if platform.passes(address_gate(FunctionKind::Kernel)) {
+    if platform.passes(address_gate(FunctionKind::Kernel)) && context.demands.is_none() {
         return;
     }
     let moves = context.body.select(|mnemonic| {
@@ -151,7 +175,9 @@ fn function_addresses(context: &FunctionContext, report: &mut Report) {
     for (operand, _) in moves.flat_map(|(it, _)| context.typing.operands(it)) {
         if let Some(Declaration::Function(function)) = context.names.declaration(operand)
             && operand.is_plain_name()
-            && let Some(shortfall) = platform.shortfall(Demand::Gate(address_gate(function.kind)))
+            && let demand = Demand::Gate(address_gate(function.kind))
+            && !context.meets(operand.span(), demand)
+            && let Some(shortfall) = platform.shortfall(demand)
         {
             let feature = format!("taking the address of {}", context.code(operand.span()));
             unsupported(context, report, Severity::Error, operand.span(), &feature, &shortfall);
