@@ -54,6 +54,7 @@ mod report;
 mod sema;
 mod source;
 mod threads;
+pub mod view;
 mod wording;
 
 pub use diagnostic::{Finding, Fix, Label, Origin, Severity};

@@ -165,15 +165,21 @@ pub struct Section {
     pub first_negative: Option<Span>,
 }
 
+/// Which other modules see a variable or a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {
+    /// `.extern`
     Extern,
+    /// `.visible`
     Visible,
+    /// `.weak`
     Weak,
+    /// `.common`
     Common,
 }
 
 impl Linkage {
+    /// Its directive, with the dot.
     pub fn name(self) -> &'static str {
         match self {
             Self::Extern => ".extern",
@@ -184,10 +190,12 @@ impl Linkage {
     }
 }
 
+/// An entry of `.attribute`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttributeKind {
+    /// `.managed`
     Managed,
-    /// With the two halves of its identifier.
+    /// `.unified`, with the two halves of its identifier.
     Unified([u64; 2]),
 }
 

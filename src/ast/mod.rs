@@ -2,6 +2,7 @@
 
 mod body;
 pub(crate) mod dialect;
+pub(crate) mod initial_value;
 pub(crate) mod item;
 pub(crate) mod line;
 mod location;

@@ -27,7 +27,11 @@ pub fn run(module: &Module, selection: Selection) -> Vec<Finding> {
 }
 
 /// With `demands`, the version and target count as unknown, and what is asked of them is noted.
-pub fn run_noting(module: &Module, selection: Selection, demands: Option<&Demands>) -> Vec<Finding> {
+pub fn run_noting(
+    module: &Module,
+    selection: Selection,
+    demands: Option<&Demands>,
+) -> Vec<Finding> {
     let mut findings = module.syntax_errors.clone();
     // Text for the C preprocessor is not PTX yet, and a file that was refused is not PTX at all.
     let applies =

@@ -1,7 +1,9 @@
 //! Initializers, which are summed up as they are read.
 
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, Workspace};
 use crate::ast::Constant;
+use crate::ast::dialect::Dialect;
+use crate::ast::initial_value::{InitialValue, InitialValueKind, ValueSink};
 use crate::ast::item::{InitialAddress, Initializer, Lists, Number};
 use crate::ast::line::Role;
 use crate::lexer::TokenKind;
@@ -10,19 +12,33 @@ use crate::source::Span;
 /// More distinct masks than this cannot all be valid.
 const MOST_MASKS: usize = 16;
 
+/// Reads the initializer at `span` again, and keeps its values.
+pub fn parse_initial_value(source: &[u8], span: Span) -> Option<InitialValue> {
+    let (dialect, mut workspace) = (Dialect { code: span, ..Dialect::default() }, Workspace::new());
+    let mut parser = Parser::new(source, dialect, span, None, &mut workspace);
+    let mut values = Vec::new();
+    let read = parser.initial_value(&mut Initializer::default(), &mut values, 0);
+    read.ok().and(values.pop())
+}
+
 impl Parser<'_, '_> {
     pub(super) fn initializer(&mut self) -> Parsed<Initializer> {
         let start = self.token.span;
         let mut summary = Initializer::default();
-        self.initial_value(&mut summary, 0)?;
+        self.initial_value(&mut summary, &mut (), 0)?;
         Ok(Initializer { span: self.since(start), ..summary })
     }
 
     #[inline(always)]
-    fn initial_value(&mut self, summary: &mut Initializer, depth: usize) -> Parsed {
+    fn initial_value(
+        &mut self,
+        summary: &mut Initializer,
+        values: &mut impl ValueSink,
+        depth: usize,
+    ) -> Parsed {
         let start = self.token.span;
         if self.at(TokenKind::OpenBrace) {
-            return self.nested(|parser| parser.initial_list(summary, depth));
+            return self.nested(|parser| parser.initial_list(summary, values, depth));
         }
         if self.at(TokenKind::Name) && depth > 0 && self.peek().0 == TokenKind::Assign {
             self.bump();
@@ -33,17 +49,22 @@ impl Parser<'_, '_> {
             } else {
                 self.constant().map(drop)
             }?;
-            summary.fields.push((start, self.since(value)));
+            let value = self.since(value);
+            summary.fields.push((start, value));
+            values.value(self.since(start), InitialValueKind::Field { name: start, value });
             return Ok(());
         }
         if self.at_symbol() {
-            self.initial_address(summary, false)?;
+            self.initial_address(summary, values, false)?;
         } else {
             let constant = self.constant()?;
             let span = self.since(start);
+            if !matches!(constant, Constant::Int(_)) || !self.at(TokenKind::OpenParen) {
+                values.value(span, InitialValueKind::Constant(constant));
+            }
             match constant {
                 Constant::Int(mask) if self.at(TokenKind::OpenParen) => {
-                    self.masked(summary, Number { value: mask as u64, span })?
+                    self.masked(summary, values, Number { value: mask as u64, span })?
                 }
                 Constant::Int(_) => _ = summary.first_integer.get_or_insert(span),
                 Constant::Single(_) => _ = summary.first_single.get_or_insert(span),
@@ -61,7 +82,12 @@ impl Parser<'_, '_> {
     }
 
     #[inline(never)]
-    fn initial_list(&mut self, summary: &mut Initializer, depth: usize) -> Parsed {
+    fn initial_list(
+        &mut self,
+        summary: &mut Initializer,
+        values: &mut impl ValueSink,
+        depth: usize,
+    ) -> Parsed {
         let start = self.bump();
         if summary.lists.len() == depth {
             let [shortest, longest] = [u64::MAX, 0].map(|value| Number { value, span: start });
@@ -72,10 +98,11 @@ impl Parser<'_, '_> {
             self.comma_separated(Role::Element, |parser| {
                 parser.start_element(length);
                 length += 1;
-                parser.initial_value(summary, depth + 1)
+                parser.initial_value(summary, values, depth + 1)
             })?;
         }
         self.attached().expect(TokenKind::CloseBrace, "`,` or `}`")?;
+        values.list(self.since(start), length as usize);
         let (this, lists) =
             (Number { value: length, span: self.since(start) }, &mut summary.lists[depth]);
         if length > lists.longest.value {
@@ -88,7 +115,12 @@ impl Parser<'_, '_> {
     }
 
     #[inline(never)]
-    fn masked(&mut self, summary: &mut Initializer, mask: Number) -> Parsed {
+    fn masked(
+        &mut self,
+        summary: &mut Initializer,
+        values: &mut impl ValueSink,
+        mask: Number,
+    ) -> Parsed {
         if summary.masks.len() < MOST_MASKS
             && summary.masks.iter().all(|known| known.value != mask.value)
         {
@@ -96,25 +128,36 @@ impl Parser<'_, '_> {
         }
         self.attached().bump_prefix();
         if self.at_symbol() {
-            self.initial_address(summary, true)?;
+            self.initial_address(summary, values, true)?;
         } else {
-            self.integer()?;
+            let (start, value) = (self.token.span, Constant::Int(self.integer()?));
+            values.value(self.since(start), InitialValueKind::Constant(value));
             summary.first_integer.get_or_insert(mask.span);
             summary.first_masked_integer.get_or_insert(mask.span);
         }
-        self.attached().expect(TokenKind::CloseParen, "`)`").map(drop)
+        self.attached().expect(TokenKind::CloseParen, "`)`")?;
+        values.mask(self.since(mask.span), mask.value);
+        Ok(())
     }
 
     #[inline(never)]
-    fn initial_address(&mut self, summary: &mut Initializer, masked: bool) -> Parsed {
-        let mut name: Span = self.name("a name")?;
+    fn initial_address(
+        &mut self,
+        summary: &mut Initializer,
+        values: &mut impl ValueSink,
+        masked: bool,
+    ) -> Parsed {
+        let start = self.name("a name")?;
+        let mut name = start;
         let generic =
             self.module.text(name) == b"generic" && self.eat_attached(TokenKind::OpenParen);
         if generic {
             name = self.attached().name("a variable's name")?;
             self.attached().expect(TokenKind::CloseParen, "`)`")?;
         }
-        let has_offset = self.offset()?.is_some();
+        let offset = self.offset()?;
+        let (has_offset, offset) = (offset.is_some(), offset.map_or(0, |it| it.0));
+        values.value(self.since(start), InitialValueKind::Address { name, offset, generic });
         summary.addresses.push(InitialAddress { name, generic, masked, has_offset });
         Ok(())
     }

@@ -16,6 +16,7 @@ mod top_level;
 mod window;
 mod workspace;
 
+pub use self::initializer::parse_initial_value;
 use self::window::Window;
 pub use self::workspace::Workspace;
 use super::body::Outline;
