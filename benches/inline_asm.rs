@@ -1,29 +1,15 @@
-//! Times the work on C++ sources on one core, as a multiple of a bare logos loop in the same run.
+//! Times the work on host sources on one core, as a multiple of a search for `asm` in the same run.
 //!
 //! `cargo bench --bench inline_asm [-- FOLDER...]`
 
 mod support;
 
-// The scanner is private, so it is compiled in here.
-#[allow(dead_code)]
-#[path = "../src/inline_asm"]
-mod inline_asm {
-    mod literal;
-    pub mod scanner;
-    mod statement;
-    pub mod token;
-}
-
 use std::fmt::Write;
 use std::hint::black_box;
 
-use inline_asm::scanner::scan;
-use inline_asm::token::Token;
-use logos::Logos;
-use ptxfmt::{self as source, Selection, isa};
+use memchr::memmem;
+use ptxfmt::{Host, Selection};
 use support::timing;
-
-const EXTENSIONS: [&str; 8] = ["cu", "cuh", "c", "cc", "cpp", "h", "hpp", "inl"];
 
 /// A header of functions, of which one in `period` wraps an instruction.
 fn header(period: usize) -> Vec<u8> {
@@ -50,41 +36,50 @@ fn header(period: usize) -> Vec<u8> {
     text.into_bytes()
 }
 
-fn files_under(folder: &str) -> Vec<Vec<u8>> {
+fn files_under(folder: &str, host: Host) -> Vec<Vec<u8>> {
     let entries = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap);
+    let host_of = |path: &std::path::Path| Host::of_extension(path.extension()?.to_str()?);
     entries
-        .filter(|it| {
-            it.path().extension().is_some_and(|it| EXTENSIONS.iter().any(|&known| it == known))
-        })
+        .filter(|it| it.file_type().is_file() && host_of(it.path()) == Some(host))
         .map(|it| std::fs::read(it.path()).unwrap())
         .collect()
 }
 
-fn row(name: &str, files: &[Vec<u8>]) {
-    let rules = Selection::default();
-    let sum =
-        |work: &dyn Fn(&[u8]) -> usize| files.iter().map(|it| work(black_box(it))).sum::<usize>();
-    let checked = |text: &[u8]| ptxfmt::lint_inline_asm(text, rules, None, None).checked;
-    let times = timing::race(
-        9,
-        &[
-            &|| _ = black_box(sum(&|text| Token::lexer(text).count())),
-            &|| _ = black_box(sum(&|text| black_box(scan(text)).statements.len())),
-            &|| _ = black_box(sum(&checked)),
-        ],
-    );
-    let (megabytes, statements) = (sum(&<[u8]>::len) as f64 / 1e6, sum(&checked));
-    let (speed, scan, lint) = (megabytes / times[0], times[1] / times[0], times[2] / times[0]);
-    println!("| {name} | {megabytes:.1} | {statements} | {speed:.0} | {scan:.2} | {lint:.2} |");
+/// One row for the files that have statements, and one for the others.
+fn rows(name: &str, host: Host, files: Vec<Vec<u8>>) {
+    let lint = |text: &[u8]| ptxfmt::lint_host(host, text, Selection::default(), None, None);
+    let (with, without): (Vec<_>, Vec<_>) = files.into_iter().partition(|text| {
+        let report = lint(text);
+        report.checked + report.skipped > 0
+    });
+    for files in [with, without].into_iter().filter(|files| !files.is_empty()) {
+        let sum = |work: &dyn Fn(&[u8]) -> usize| {
+            files.iter().map(|it| work(black_box(it))).sum::<usize>()
+        };
+        let times = timing::race(
+            9,
+            &[&|| _ = black_box(sum(&|text| memmem::find_iter(text, "asm").count())), &|| {
+                _ = black_box(sum(&|text| lint(text).findings.len()))
+            }],
+        );
+        let (megabytes, checked) = (sum(&<[u8]>::len) as f64 / 1e6, sum(&|it| lint(it).checked));
+        let (speed, ratio) = (megabytes / times[1], times[1] / times[0]);
+        println!("| {name} | {host:?} | {megabytes:.1} | {checked} | {speed:.0} | {ratio:.1} |");
+    }
 }
 
 fn main() {
-    println!("| Input | MB | Statements checked | logos, MB/s | scan | scan and lint |");
-    println!("|---|{}", "--:|".repeat(5));
+    println!("| Input | Host | MB | Statements checked | MB/s | Times a search |");
+    println!("|---|---|{}", "--:|".repeat(4));
     let folders: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
-    folders.iter().for_each(|folder| row(folder, &files_under(folder)));
+    for folder in &folders {
+        for host in [Host::Cpp, Host::Python, Host::Rust] {
+            rows(folder, host, files_under(folder, host));
+        }
+    }
     if folders.is_empty() {
-        row("asm in 1 function of 20", &vec![header(20); 50]);
-        row("asm in every function", &vec![header(1); 50]);
+        rows("no asm", Host::Cpp, vec![header(usize::MAX); 50]);
+        rows("asm in 1 function of 20", Host::Cpp, vec![header(20); 50]);
+        rows("asm in every function", Host::Cpp, vec![header(1); 50]);
     }
 }

@@ -2,11 +2,12 @@
 
 use super::recognise::is_ptx;
 use super::statement::{AsmStatement, Constraint};
-use super::template::{Percent, Template};
+use super::template::{Escape, Template, within};
 use crate::ast::item::Specifiers;
 use crate::ast::parser::parse_template;
 use crate::ast::{Body, Function, ItemKind, Module, StatementKind, Variable};
-use crate::isa::{DataType, StateSpace};
+use crate::isa::gate::Platform;
+use crate::isa::{DataType, Decoded, StateSpace, Suffix, Target};
 use crate::lexer::{Lexer, TokenKind};
 use crate::source::Span;
 
@@ -15,29 +16,55 @@ pub struct Fragment<'a> {
     pub template: &'a Template,
     /// Its one item is the function. Its spans are in the template's text.
     pub module: Module<'a>,
-    /// Whether the parser came to the end. A `}` for another statement's block stops it.
+    /// Whether the parser came to the end. A directive that no function can hold stops it.
     is_read_whole: bool,
 }
 
+/// Whether an instruction can be in code for `target`.
+pub fn exists_on(decoded: &Decoded, target: Target) -> bool {
+    let platform = Platform { target: Some(target), ..Platform::default() };
+    decoded.requirements.iter().all(|it| platform.meets(it.demand))
+}
+
 impl<'a> Fragment<'a> {
-    pub fn of(statement: &'a AsmStatement, template: &'a Template) -> Self {
-        let parameters = (statement.operands.iter().zip(&template.operand_names))
-            .filter_map(|(operand, &name)| match operand.constraint {
-                Constraint::Register(ty) => Some(register(name, ty)),
-                _ => None,
-            })
-            .collect();
+    pub fn of(statement: &'a AsmStatement, platform: Platform) -> Self {
+        let template = &statement.template;
         let (mut module, is_read_whole) =
-            parse_template(template.parsable_text(), template.code, parameters);
+            parse_template(template.parsable_text(), template.code, Vec::new());
         module.source = template.text();
-        let is_unknown = |span| template.references_in(span).iter().any(|it| it.is_unknown_integer);
+        let is_unknown = |span| !within(&template.unknown_integers, span).is_empty();
         module.constant_errors.retain(|error| !is_unknown(error.span));
         if let ItemKind::Function(function) = &mut module.items[0].kind
             && let Some(body) = &mut function.body
         {
             body.unpacked_mut().forget_constants(is_unknown);
         }
-        Self { statement, template, module, is_read_whole }
+        let mut fragment = Self { statement, template, module, is_read_whole };
+        for (operand, &name) in statement.operands.iter().zip(&template.operand_names) {
+            let Constraint::Register(ty) = operand.constraint else { continue };
+            let ty = match ty {
+                DataType::F32 if fragment.has_untyped_floats(platform) => DataType::B32,
+                DataType::F64 if fragment.has_untyped_floats(platform) => DataType::B64,
+                _ => ty,
+            };
+            fragment.declare(name, ty);
+        }
+        fragment
+    }
+
+    /// nvcc declares registers for floats without a type from `sm_100` on.
+    fn has_untyped_floats(&self, platform: Platform) -> bool {
+        const LAST_TYPED: Target = Target(90, Suffix::Architecture);
+        self.statement.dialect.has_untyped_floats
+            || platform.target.is_some_and(|target| target.0 > LAST_TYPED.0)
+            || self.body().has(|decoded| !exists_on(decoded, LAST_TYPED))
+    }
+
+    /// Declares a register that the code around the template provides.
+    pub(super) fn declare(&mut self, name: Span, ty: DataType) {
+        if let ItemKind::Function(function) = &mut self.module.items[0].kind {
+            function.prototype.parameters.push(register(name, ty));
+        }
     }
 
     pub fn function(&self) -> &Function {
@@ -48,32 +75,20 @@ impl<'a> Fragment<'a> {
         self.function().body().expect("a template is parsed as a body")
     }
 
-    /// How many blocks it leaves open or, below zero, closes for other statements.
-    pub(super) fn open_blocks(&self) -> isize {
-        let rest = &self.template.text()[self.body().span.end as usize..];
-        let braces = |brace| rest.iter().filter(|&&byte| byte == brace).count() as isize;
-        let parsed = self.body().statements.iter().map(|statement| match statement.kind {
-            StatementKind::Open => 1,
-            StatementKind::Close => -1,
-            _ => 0,
-        });
-        parsed.sum::<isize>() + if self.is_read_whole { 0 } else { braces(b'{') - braces(b'}') }
+    /// Whether it is PTX, and whole statements of it.
+    pub fn is_checkable(&self) -> bool {
+        self.is_read_whole && !self.template.outline.splits_vector && is_ptx(self)
     }
 
-    /// Whether it leaves the rest of an instruction's `{a, b}` to later statements.
-    fn stops_in_vector(&self) -> bool {
-        let code = &self.template.text()[self.template.code.range()];
-        self.body().damaged && code.iter().rfind(|byte| b"{};".contains(byte)) == Some(&b'{')
+    /// Whether its holes leave no instruction or declaration to be read.
+    pub fn is_all_gaps(&self) -> bool {
+        let body = self.body();
+        self.template.outline.has_gaps && body.mnemonics.is_empty() && body.items.is_empty()
     }
 
-    /// Whether it is PTX, whole blocks of it, with no declaration that an operand has a part in.
-    pub fn is_checkable(&self, has_device_code: impl FnOnce() -> bool) -> bool {
-        let mut items = self.body().items.iter();
-        self.is_read_whole
-            && self.open_blocks() == 0
-            && !self.stops_in_vector()
-            && is_ptx(self, has_device_code)
-            && items.all(|item| self.template.references_in(item.span).is_empty())
+    /// Whether all of its text is known.
+    pub fn is_complete(&self) -> bool {
+        self.template.holes.is_empty() && !self.template.outline.has_gaps
     }
 
     /// The place of each comment in the PTX text.
@@ -84,16 +99,16 @@ impl<'a> Fragment<'a> {
             .map(|it| it.1)
     }
 
-    /// Each `%` that is not escaped as it should be, with its place in the C++ source. One that nvcc
-    /// drops does no harm in a comment.
-    pub fn percents(&self) -> impl Iterator<Item = (Percent, Span)> {
-        let mut comments = self.comments().map(|it| self.template.locate(it)).peekable();
-        self.template.percents.iter().filter_map(move |&(percent, span)| {
+    /// Each character that is not escaped as it should be, with its place in the host's source. A
+    /// `%` that nvcc drops or doubles does no harm in a comment.
+    pub fn escapes(&self) -> impl Iterator<Item = (Escape, Span)> {
+        let mut comments = self.comments().peekable();
+        self.template.escapes.iter().filter_map(move |&(escape, span, origin)| {
             while comments.next_if(|it| it.end <= span.start).is_some() {}
-            match (percent, comments.peek().is_some_and(|it| it.start <= span.start)) {
-                (Percent::Doubled, true) => None,
-                (Percent::Alone, true) => Some((Percent::Tolerated, span)),
-                _ => Some((percent, span)),
+            match (escape, comments.peek().is_some_and(|it| it.start <= span.start)) {
+                (Escape::Doubled, true) => None,
+                (Escape::Alone, true) => Some((Escape::Tolerated, origin)),
+                _ => Some((escape, origin)),
             }
         })
     }
@@ -105,7 +120,9 @@ impl<'a> Fragment<'a> {
             matches!(body.statements.first().map(|it| it.kind), Some(StatementKind::Open));
         // Many put braces around a lone instruction, out of habit.
         let needs_braces = body.damaged || body.statements.len() > 3;
-        (!body.items.is_empty() || (is_braced && needs_braces)) && self.exposed_names().is_empty()
+        (!body.items.is_empty() || (is_braced && needs_braces))
+            && !self.template.outline.shares_blocks()
+            && self.exposed_names().is_empty()
     }
 
     /// The names that it declares in no block that it closes, so that later statements see them.

@@ -1,21 +1,21 @@
-//! PTX inside C++: finds the `asm` statements, and parses each template as a fragment.
-//!
-//! There is no preprocessor. What cannot be known from the text alone is left out.
+//! PTX inside other languages. A host finds its statements and hands each over as the same plain
+//! data, whose template is then parsed as a fragment.
 
 mod comments;
+mod dialect;
 mod fragment;
+mod hosts;
 mod literal;
 mod neighbours;
+mod outline;
 mod recognise;
-mod scanner;
 mod statement;
 mod template;
-mod token;
 
-pub use comments::comments;
-pub use fragment::Fragment;
-pub use neighbours::Neighbours;
-pub use recognise::has_device_code;
-pub use scanner::scan;
-pub use statement::{AsmOperand, AsmStatement, Constraint, Direction, letter_for};
-pub use template::{Percent, Template};
+pub use comments::{USED_HERE, comments};
+pub use fragment::{Fragment, exists_on};
+pub use hosts::Host;
+pub use neighbours::{Neighbours, lend_registers};
+pub use recognise::takes;
+pub use statement::{AsmOperand, AsmStatement, Constraint, Direction, MustWrite, Unsupported};
+pub use template::{Escape, Template};

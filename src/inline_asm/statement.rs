@@ -1,79 +1,114 @@
-//! An `asm` statement, as plain data. Its spans are in the C++ source.
+//! What a host supplies of one statement. Its spans are in the host's source.
 
+use super::dialect::Dialect;
+use super::template::Template;
 use crate::isa::DataType;
 use crate::source::Span;
 
-/// The constraint letters for registers, and the type that a compiler declares each with.
-const REGISTERS: [(u8, DataType); 8] = [
-    (b'h', DataType::B16),
-    (b'r', DataType::B32),
-    (b'l', DataType::B64),
-    (b'q', DataType::B128),
-    (b'f', DataType::F32),
-    (b'd', DataType::F64),
-    (b'b', DataType::Pred),
-    // Only clang has this one.
-    (b'c', DataType::B16),
-];
-
-/// The constraint that gives a register of the first type that `fits`, trying `preferred` first.
-pub fn letter_for(preferred: Option<DataType>, fits: impl Fn(DataType) -> bool) -> Option<char> {
-    let fitting = REGISTERS.iter().filter(|(_, ty)| fits(*ty));
-    fitting.min_by_key(|(_, ty)| Some(*ty) != preferred).map(|(letter, _)| char::from(*letter))
-}
-
 pub struct AsmStatement {
-    /// From the keyword to the `)`.
     pub span: Span,
-    pub keyword: Span,
-    /// Whether it has `volatile`, or a macro that may stand for it.
-    pub says_volatile: bool,
-    /// The string literals of the template. There is at least one.
-    pub literals: Vec<Span>,
-    /// The outputs, then the inputs.
+    pub dialect: &'static Dialect,
+    pub processor: Processor,
+    pub template: Template,
+    /// In the order of their numbers. There are none if they are not known.
     pub operands: Vec<AsmOperand>,
-    /// How many of its `:` are written.
-    pub colons: usize,
-    /// The end of the last token before the `)`.
-    pub last_part_end: u32,
-    /// Whether it clobbers `"memory"`, or has a macro that may stand for that.
-    pub clobbers_memory: bool,
-    /// Whether it clobbers a register or `"cc"`, as only code for other processors does.
-    pub clobbers_others: bool,
+    pub knows_operands: bool,
+    /// The compiler must keep it, and keep it in order with others of its kind.
+    pub volatile: Promise,
+    /// The compiler must assume that it reads and writes memory.
+    pub clobber: Promise,
+    /// What the host's compiler refuses, though it is clear what is meant.
+    pub unsupported: Vec<(Span, Unsupported)>,
 }
 
 impl AsmStatement {
     /// One without outputs is volatile whether it says so or not.
     pub fn is_volatile(&self) -> bool {
-        self.says_volatile || !self.operands.first().is_some_and(|first| first.is_among_outputs)
+        self.volatile.is_made || !self.operands.iter().any(|it| it.is_among_outputs)
     }
+}
+
+/// Something that a statement may tell the compiler about its effects.
+#[derive(Clone, Copy, Default)]
+pub struct Promise {
+    /// Also if that cannot be known.
+    pub is_made: bool,
+    /// Where to insert what text to make it.
+    pub insertion: Option<(u32, &'static str)>,
+}
+
+impl Promise {
+    pub fn made_if(is_made: bool) -> Self {
+        Self { is_made, insertion: None }
+    }
+}
+
+/// What all but the template says of the processor that a statement is for, weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Processor {
+    Other,
+    Unknown,
+    /// Its file has code for a GPU.
+    MaybeGpu,
+    /// It is in code for a GPU, of whatever vendor.
+    Gpu,
+    Nvptx,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unsupported {
+    /// A clobber other than memory.
+    Clobber,
+    /// `"i"`
+    Immediate,
+    /// `"rn"`
+    Alternatives,
+    /// `"0"`
+    Tie,
 }
 
 #[derive(Clone, Copy)]
 pub struct AsmOperand {
-    /// The `x` of `[x]`.
-    pub name: Option<Span>,
-    /// The literal of its constraint.
+    pub span: Span,
     pub constraint_span: Span,
-    /// What stands between its parentheses.
-    pub expression: Span,
     pub constraint: Constraint,
     pub direction: Direction,
-    /// Whether the constraint has `&`.
+    /// Whether it never shares a register with an input.
     pub is_early_clobber: bool,
     pub is_among_outputs: bool,
+    /// Its value, if it is given as a literal.
+    pub literal: Option<u64>,
+    pub must_write: MustWrite,
 }
 
 impl AsmOperand {
+    pub fn new(span: Span, constraint: Constraint, direction: Direction) -> Self {
+        Self {
+            span,
+            constraint_span: span,
+            constraint,
+            direction,
+            is_early_clobber: false,
+            is_among_outputs: direction != Direction::In,
+            literal: None,
+            must_write: MustWrite::Always,
+        }
+    }
+
     /// Whether it is an output without `=` or `+`, or an input with one.
     pub fn is_misplaced(&self) -> bool {
         self.is_among_outputs == (self.direction == Direction::In)
     }
+}
 
-    /// From the constraint to the `)`.
-    pub fn span(&self) -> Span {
-        Span::new(self.constraint_span.start, self.expression.end + 1)
-    }
+/// What the host's code relies on a template to do with an output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MustWrite {
+    Always,
+    /// It has no earlier value to lose, so the code may well use it only where it was written.
+    Sometimes,
+    /// It is scratch space, or there because the host demands an output.
+    Never,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,32 +123,35 @@ pub enum Direction {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Constraint {
     Register(DataType),
-    /// `"n"`
     Integer,
-    /// `"0"`: the register of that output.
+    /// The register of that output.
     Tied(usize),
-    /// `"C"`, or a choice of several: what it puts in the template is not known.
-    Unknown,
-    /// A letter that PTX does not have.
+    /// A register of any type, a constant or a symbol.
+    Any,
+    /// Text that the compiler splices into the template.
+    Text,
+    /// One that PTX does not have.
     Foreign,
 }
 
-impl Constraint {
-    /// `letters` lacks the `=`, `+` and `&`.
-    pub(super) fn of(letters: &[u8]) -> Self {
-        let of_letter = |letter: &u8| match letter {
-            b'n' | b'i' => Self::Integer,
-            b'C' | b'N' => Self::Unknown,
-            _ => (REGISTERS.iter().find(|known| known.0 == *letter))
-                .map_or(Self::Foreign, |known| Self::Register(known.1)),
-        };
-        match letters {
-            [b'0'..=b'9', ..] => (str::from_utf8(letters).ok())
-                .and_then(|digits| digits.parse().ok())
-                .map_or(Self::Foreign, Self::Tied),
-            [letter] => of_letter(letter),
-            [_, ..] if letters.iter().all(|it| of_letter(it) != Self::Foreign) => Self::Unknown,
-            _ => Self::Foreign,
+/// Splits a constraint of GCC or LLVM into its direction, whether it has `&`, and the rest.
+pub(super) fn split_marks(text: &[u8]) -> (Direction, bool, &[u8]) {
+    let (marks, rest) = text.split_at(text.iter().take_while(|it| b"=+&".contains(it)).count());
+    let direction = match marks.iter().find(|&&mark| mark != b'&') {
+        Some(b'=') => Direction::Out,
+        Some(_) => Direction::InOut,
+        None => Direction::In,
+    };
+    (direction, marks.contains(&b'&'), rest)
+}
+
+/// An output that an input is tied to starts with a value.
+pub(super) fn tie(operands: &mut [AsmOperand]) {
+    for index in 0..operands.len() {
+        let Constraint::Tied(output) = operands[index].constraint else { continue };
+        match operands[..index].get_mut(output).filter(|output| output.is_among_outputs) {
+            Some(output) => output.direction = Direction::InOut,
+            None => operands[index].constraint = Constraint::Foreign,
         }
     }
 }

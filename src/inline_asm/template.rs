@@ -1,116 +1,214 @@
-//! Expands the `%` sequences of a template into PTX text that maps back to the C++ source.
+//! A template as PTX text that maps back to the host's source.
 
-use memchr::memchr;
-use rustc_hash::FxHashMap;
-
-use super::literal::MappedText;
-use super::statement::{AsmStatement, Constraint};
+use super::dialect::Dialect;
+use super::literal::{HOLE, INTEGER_HOLE, is_hole, is_name_byte, leading};
+use super::outline::Outline;
+use super::statement::{AsmOperand, Constraint};
 use crate::diagnostic::Finding;
 use crate::source::Span;
+use crate::source::map::MappedText;
+use crate::wording::code;
 
-/// A `%N` or `%[name]`.
+/// A place where a template names an operand.
 #[derive(Clone, Copy)]
 pub struct Reference {
     /// In the PTX text.
     pub span: Span,
     /// An index into the statement's operands, unless there is no such operand.
     pub operand: Option<usize>,
-    /// Whether it is a constant whose value only the compiler knows.
-    pub is_unknown_integer: bool,
 }
 
-/// A `%` that is not escaped as it should be.
+/// A character that is not escaped as it should be.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Percent {
+pub enum Escape {
     /// `%laneid`, which only nvcc takes for a name.
     Tolerated,
     /// `%r1`, which is taken for an operand with a modifier.
     LikeModifier,
-    /// `7 % 3`, from which nvcc drops it.
+    /// `7 % 3`, from which nvcc drops the `%`.
     Alone,
     /// `%%` in a statement without operands, which nvcc copies as it is.
     Doubled,
+    /// A `$` for LLVM or a brace for rustc, which starts no operand.
+    Stray,
 }
 
+/// What a host reads at a character that is special in its templates.
+pub(super) enum Sequence<'a> {
+    Text(&'a [u8]),
+    /// What was meant, and the slip.
+    Slip(&'a [u8], Escape),
+    Operand(usize),
+    /// A number that differs in each copy of the statement.
+    Unique,
+    Unknown,
+}
+
+/// Its spans are in the PTX text and in order, unless they say otherwise.
+#[derive(Default)]
 pub struct Template {
-    /// The PTX, in which operand N is `%N`, followed by a name for each operand.
+    /// The PTX, in which an operand is the sigil and its number, followed by each operand's name.
     text: MappedText,
     /// The PTX alone.
     pub code: Span,
-    /// The text with a digit for each unknown integer, if there is one, so that it parses.
+    /// The text that is parsed, if it differs. It has the same layout.
     parsable: Option<Vec<u8>>,
     /// Where each operand's name is. It maps to the operand's constraint.
     pub operand_names: Vec<Span>,
-    /// In order.
     pub references: Vec<Reference>,
-    /// With their places in the C++ source.
-    pub(super) percents: Vec<(Percent, Span)>,
+    /// Where a name stands for text that is not known.
+    pub holes: Vec<Span>,
+    /// The constants whose value only the compiler knows.
+    pub(super) unknown_integers: Vec<Span>,
+    unique_numbers: Vec<Span>,
+    /// Each with the span of its character, and its place in the host's source.
+    pub(super) escapes: Vec<(Escape, Span, Span)>,
+    pub outline: Outline,
 }
 
-fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$')
-}
-
-fn length_of(text: &[u8], is_part: impl Fn(u8) -> bool) -> usize {
-    text.iter().take_while(|&&byte| is_part(byte)).count()
-}
-
-/// `%N`, in the end of `buffer`.
-fn operand_name(mut index: usize, buffer: &mut [u8; 21]) -> &[u8] {
-    let mut start = buffer.len();
-    while start == buffer.len() || index > 0 {
-        start -= 1;
-        buffer[start] = b'0' + (index % 10) as u8;
-        index /= 10;
-    }
-    buffer[start - 1] = b'%';
-    &buffer[start - 1..]
+/// Those of `spans`, which are in order, that start within `span`.
+pub(super) fn within(spans: &[Span], span: Span) -> &[Span] {
+    let index_of = |offset| spans.partition_point(|it| it.start < offset);
+    &spans[index_of(span.start)..index_of(span.end)]
 }
 
 impl Template {
-    /// There is none if an operand splices text into it.
-    pub fn of(source: &[u8], statement: &AsmStatement) -> Option<Self> {
-        let raw = MappedText::of_literals(source, &statement.literals);
+    /// `read` gets the text from one of the `special` characters on, and says what starts there
+    /// and how long that is.
+    pub(super) fn of<'r>(
+        raw: &'r MappedText,
+        dialect: &Dialect,
+        operands: &[AsmOperand],
+        special: &[u8],
+        mut read: impl FnMut(&'r [u8]) -> (Sequence<'r>, usize),
+    ) -> Self {
+        let bytes = raw.bytes();
         let mut template = Self {
-            text: MappedText::with_capacity(raw.bytes.len() + 4 * statement.operands.len()),
-            code: Span::default(),
-            parsable: None,
-            operand_names: Vec::new(),
-            references: Vec::with_capacity(statement.operands.len()),
-            percents: Vec::new(),
+            text: MappedText::with_capacity(bytes.len() + 4 * operands.len()),
+            references: Vec::with_capacity(operands.len()),
+            ..Self::default()
         };
-        let named = (statement.operands.iter().enumerate())
-            .filter_map(|(index, operand)| Some((&source[operand.name?.range()], index)))
-            .collect();
-        let mut expander = Expander { source, statement, named, raw: &raw, into: &mut template };
-        let mut at = 0;
-        while let Some(percent) = memchr(b'%', &raw.bytes[at..]).map(|found| at + found) {
-            expander.into.text.append(&raw, at..percent);
-            at = percent + expander.sequence(percent)?;
+        let mut is_special = [false; 256];
+        for &byte in special.iter().chain(&[HOLE, INTEGER_HOLE]) {
+            is_special[usize::from(byte)] = true;
         }
-        template.text.append(&raw, at..raw.bytes.len());
-        template.finish(statement);
-        Some(template)
+        let mut at = 0;
+        loop {
+            let start = at + leading(&bytes[at..], |byte| !is_special[usize::from(byte)]).len();
+            template.text.append(raw, at..start);
+            let Some(&first) = bytes.get(start) else { break };
+            let (sequence, length) =
+                if is_hole(first) { (Sequence::Unknown, 1) } else { read(&bytes[start..]) };
+            at = start + length;
+            let (origin, rest) = (locate(raw, Span::of(start..at)), &bytes[at..]);
+            match sequence {
+                Sequence::Text(text) => _ = template.text.push(text, origin),
+                Sequence::Slip(text, escape) => {
+                    let word = Span::of(start..at + leading(rest, is_name_byte).len());
+                    let span = template.text.push(text, origin);
+                    template.escapes.push((escape, span, locate(raw, word)));
+                }
+                Sequence::Operand(index) => {
+                    template.reference(dialect, operands, index, origin, rest, special);
+                }
+                Sequence::Unique => template.unique_numbers.push(template.text.push(b"0", origin)),
+                Sequence::Unknown
+                    if (first == INTEGER_HOLE && !template.is_in_word(rest, special))
+                        || (first == HOLE && template.is_at_offset(rest)) =>
+                {
+                    template.unknown_integers.push(template.text.push(b"1", origin));
+                }
+                Sequence::Unknown => template.hole(origin),
+            }
+        }
+        template.finish(dialect, operands);
+        template
     }
 
-    fn finish(&mut self, statement: &AsmStatement) {
-        self.code = Span::new(0, self.text.end());
-        let names = statement.operands.iter().enumerate().map(|(index, operand)| {
-            self.text.push(operand_name(index, &mut [0; 21]), operand.constraint_span)
-        });
-        self.operand_names = names.collect();
-        for reference in self.references.iter().filter(|it| it.is_unknown_integer) {
-            let parsable = self.parsable.get_or_insert_with(|| self.text.bytes.clone());
-            parsable[reference.span.range()].fill(b'0');
-            parsable[reference.span.end as usize - 1] = b'1';
+    fn hole(&mut self, origin: Span) {
+        self.holes.push(self.text.push(b"hole", origin));
+    }
+
+    /// Whether what is added next, before `rest`, is only a part of a word.
+    fn is_in_word(&self, rest: &[u8], special: &[u8]) -> bool {
+        let joins = |byte: u8| is_name_byte(byte) || b".%".contains(&byte);
+        let opens_operand = |byte| byte != b'}' && special.contains(&byte);
+        self.text().last().is_some_and(|&byte| joins(byte) || byte == b':')
+            || rest.first().is_some_and(|&byte| joins(byte) || is_hole(byte) || opens_operand(byte))
+    }
+
+    /// Whether what is added next, before `rest`, is the offset of an address.
+    fn is_at_offset(&self, rest: &[u8]) -> bool {
+        rest.starts_with(b"]") && self.text().trim_ascii_end().ends_with(b"+")
+    }
+
+    fn reference(
+        &mut self,
+        dialect: &Dialect,
+        operands: &[AsmOperand],
+        mut index: usize,
+        origin: Span,
+        rest: &[u8],
+        special: &[u8],
+    ) {
+        if let Some(Constraint::Tied(output)) = operands.get(index).map(|it| it.constraint) {
+            index = output;
         }
+        let operand = operands.get(index);
+        let (constraint, literal) =
+            operand.map_or((Constraint::Any, None), |it| (it.constraint, it.literal));
+        let span = match (constraint, literal) {
+            (Constraint::Integer, Some(value)) => {
+                self.text.push(value.to_string().as_bytes(), origin)
+            }
+            (Constraint::Text, _) => return self.hole(origin),
+            (Constraint::Integer | Constraint::Any, _)
+                if self.is_spliced(constraint, rest, special) =>
+            {
+                return self.hole(origin);
+            }
+            _ if rest.first().is_some_and(|&byte| is_name_byte(byte)) => return self.hole(origin),
+            _ => self.push_name(dialect, index, origin),
+        };
+        if constraint == Constraint::Integer && literal.is_none() {
+            self.unknown_integers.push(span);
+        }
+        self.references.push(Reference { span, operand: operand.map(|_| index) });
+    }
+
+    /// Whether an operand that is or may be a constant becomes a part of a word, as in `.v%2`.
+    fn is_spliced(&self, constraint: Constraint, rest: &[u8], special: &[u8]) -> bool {
+        // What may be a register may have a selector after it.
+        self.is_in_word(if constraint == Constraint::Any { b"" } else { rest }, special)
+    }
+
+    fn push_name(&mut self, dialect: &Dialect, index: usize, origin: Span) -> Span {
+        self.text.push(format!("{}{index}", dialect.sigil).as_bytes(), origin)
+    }
+
+    fn finish(&mut self, dialect: &Dialect, operands: &[AsmOperand]) {
+        self.code = Span::new(0, self.text.end());
+        for (index, operand) in operands.iter().enumerate() {
+            let name = self.push_name(dialect, index, operand.constraint_span);
+            self.operand_names.push(name);
+        }
+        let (outline, edits) = Outline::of(self);
+        if !edits.is_empty() || !self.unknown_integers.is_empty() {
+            let mut parsable = self.text().to_vec();
+            for integer in &self.unknown_integers {
+                parsable[integer.range()].fill(b'0');
+                parsable[integer.end as usize - 1] = b'1';
+            }
+            edits.into_iter().for_each(|(span, byte)| parsable[span.range()].fill(byte));
+            self.parsable = Some(parsable);
+        }
+        self.outline = outline;
     }
 
     pub fn text(&self) -> &[u8] {
-        &self.text.bytes
+        self.text.bytes()
     }
 
-    /// It has the layout of [`Self::text`].
     pub(super) fn parsable_text(&self) -> &[u8] {
         self.parsable.as_deref().unwrap_or(self.text())
     }
@@ -126,124 +224,53 @@ impl Template {
         !self.references_in(name).is_empty()
     }
 
+    pub fn holes_in(&self, span: Span) -> &[Span] {
+        within(&self.holes, span)
+    }
+
+    /// Whether a name in the PTX text differs in each copy of the statement.
+    pub fn is_unique(&self, name: Span) -> bool {
+        !within(&self.unique_numbers, name).is_empty()
+    }
+
     /// Whether a name in the PTX text is one that the compiler takes for an operand with a modifier.
     pub(super) fn is_like_modifier(&self, name: Span) -> bool {
-        let found = self.percents.binary_search_by_key(&self.locate(name).start, |it| it.1.start);
-        found.is_ok_and(|index| self.percents[index].0 == Percent::LikeModifier)
+        let found = self.escapes.binary_search_by_key(&name.start, |it| it.1.start);
+        found.is_ok_and(|index| self.escapes[index].0 == Escape::LikeModifier)
     }
 
-    /// Where a span of the PTX text is in the C++ source. The template must not be empty.
+    /// Where a span of the PTX text is in the host's source.
     pub fn locate(&self, span: Span) -> Span {
-        let origin = |offset: u32| self.text.origins[offset.min(self.text.end() - 1) as usize];
-        match span {
-            Span { end: 0, .. } => Span::at(origin(0).start),
-            Span { start, end } if start == end => Span::at(origin(end - 1).end),
-            Span { start, end } => {
-                let (first, last) = (origin(start), origin(end - 1));
-                Span::new(first.start.min(last.start), first.end.max(last.end))
-            }
-        }
+        locate(&self.text, span)
     }
 
-    /// Moves a finding from the PTX text to the C++ source. Its fix becomes a suggestion, if it
+    /// Moves a finding from the PTX text to the host's source. Its fix becomes a suggestion, if it
     /// can be made there without escapes.
     pub fn relocate(&self, finding: &mut Finding, source: &[u8]) {
+        if let [reference] = self.references_in(finding.span) {
+            let written = code(&source[self.locate(reference.span).range()]);
+            let name = code(&self.text()[reference.span.range()]);
+            finding.message = finding.message.replace(&name, &written);
+        }
         finding.span = self.locate(finding.span);
         finding.labels.iter_mut().for_each(|label| label.span = self.locate(label.span));
         finding.fix = finding.fix.take().and_then(|mut fix| {
             let replaced = &self.text()[fix.span.range()];
             (fix.span, fix.certain) = (self.locate(fix.span), false);
-            let is_plain = !fix.replacement.contains(['%', '"', '\\', '\n']);
+            let is_plain = !fix.replacement.contains(['%', '$', '{', '}', '"', '\'', '\\', '\n']);
             (is_plain && source[fix.span.range()] == *replaced).then_some(fix)
         });
     }
 }
 
-struct Expander<'a> {
-    source: &'a [u8],
-    statement: &'a AsmStatement,
-    named: FxHashMap<&'a [u8], usize>,
-    raw: &'a MappedText,
-    into: &'a mut Template,
-}
-
-impl Expander<'_> {
-    fn origin(&self, at: usize, length: usize) -> Span {
-        self.raw.origins[at].to(self.raw.origins[at + length - 1])
-    }
-
-    /// Expands the sequence whose `%` is at `at`, and gives its length.
-    fn sequence(&mut self, at: usize) -> Option<usize> {
-        let (rest, has_operands) = (&self.raw.bytes[at + 1..], !self.statement.operands.is_empty());
-        let name = length_of(rest, is_name_byte);
-        let (text, length, fault): (&[u8], _, _) = match rest {
-            [b'0'..=b'9', ..] => {
-                let digits = &rest[..length_of(rest, |byte| byte.is_ascii_digit())];
-                let index = digits.iter().fold(0_usize, |index, digit| {
-                    index.saturating_mul(10).saturating_add(usize::from(digit - b'0'))
-                });
-                return self.reference(at, 1 + digits.len(), index);
-            }
-            [b'[', rest @ ..] if rest.get(length_of(rest, is_name_byte)) == Some(&b']') => {
-                let name = &rest[..length_of(rest, is_name_byte)];
-                let index = self.named.get(name).copied().unwrap_or(self.statement.operands.len());
-                return self.reference(at, name.len() + 3, index);
-            }
-            [b'%', ..] => (b"%", 2, (!has_operands).then_some(Percent::Doubled)),
-            // A number that differs in each copy of the statement.
-            [b'=', ..] => (b"0", 2, None),
-            _ if !has_operands => (b"%", 1, None),
-            [brace @ (b'{' | b'|' | b'}'), ..] => (std::slice::from_ref(brace), 2, None),
-            [letter, b'0'..=b'9', ..] if letter.is_ascii_alphabetic() => {
-                (b"%", 1, Some(Percent::LikeModifier))
-            }
-            _ => (b"%", 1, Some(if name > 0 { Percent::Tolerated } else { Percent::Alone })),
-        };
-        if let Some(fault) = fault {
-            let length = length + length_of(&self.raw.bytes[at + length..], is_name_byte);
-            self.into.percents.push((fault, self.origin(at, length)));
-        }
-        self.into.text.push(text, self.origin(at, length));
-        Some(length)
-    }
-
-    fn reference(&mut self, at: usize, length: usize, mut index: usize) -> Option<usize> {
-        let operands = &self.statement.operands;
-        if let Some(Constraint::Tied(output)) = operands.get(index).map(|it| it.constraint) {
-            index = output;
-        }
-        let operand = operands.get(index);
-        let is_integer = operand.is_some_and(|it| it.constraint == Constraint::Integer);
-        let (before, after) = (&self.into.text.bytes, self.raw.bytes.get(at + length).copied());
-        let is_in_word = |byte: u8| is_name_byte(byte) || byte == b'.';
-        let is_spliced = match operand.map(|it| it.constraint) {
-            Some(Constraint::Unknown) => true,
-            Some(Constraint::Integer) => {
-                before.last().is_some_and(|&byte| is_in_word(byte) || b"%:".contains(&byte))
-                    || after.is_some_and(|byte| is_in_word(byte) || byte == b'%')
-            }
-            _ => after.is_some_and(is_name_byte),
-        };
-        if is_spliced {
-            return None;
-        }
-        let value = operand.filter(|_| is_integer);
-        let value = value.and_then(|it| plain_integer(&self.source[it.expression.range()]));
-        let (origin, buffer) = (self.origin(at, length), &mut [0; 21]);
-        let span = self.into.text.push(value.unwrap_or(operand_name(index, buffer)), origin);
-        self.into.references.push(Reference {
-            span,
-            operand: operand.map(|_| index),
-            is_unknown_integer: is_integer && value.is_none(),
-        });
-        Some(length)
-    }
-}
-
-/// The digits of an expression that is one small decimal literal.
-fn plain_integer(expression: &[u8]) -> Option<&[u8]> {
-    let text = expression.trim_ascii();
-    let (digits, suffix) = text.split_at(length_of(text, |byte| byte.is_ascii_digit()));
-    let is_plain = (1..10).contains(&digits.len()) && suffix.iter().all(|it| b"uUlL".contains(it));
-    is_plain.then_some(digits)
+/// As [`MappedText::locate`], but text that was put together from distant places, as by a macro or
+/// a variable, is located at its first part.
+pub(super) fn locate(text: &MappedText, span: Span) -> Span {
+    /// Quotes, indentation and comments stand between the literals of one instruction.
+    const MOST_BETWEEN: usize = 160;
+    let (whole, first) = (text.locate(span), text.ranges(span).next());
+    let Some((_, first, ())) = first else { return whole };
+    let is_together = whole.start == first.start
+        && whole.range().len() <= first.range().len() + 4 * span.range().len() + MOST_BETWEEN;
+    if is_together { whole } else { first }
 }

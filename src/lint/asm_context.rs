@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use super::context::FunctionContext;
 use crate::ast::{Instruction, Operand, OperandKind};
-use crate::inline_asm::{AsmOperand, AsmStatement, Fragment, Neighbours, Template};
+use crate::inline_asm::{AsmOperand, AsmStatement, Direction, Fragment, Neighbours, Template};
 use crate::isa::schema::Role;
 use crate::source::Span;
 use crate::wording::code;
@@ -32,7 +32,7 @@ impl Use<'_> {
 /// It derefs to the template as a function, whose spans are in the PTX text.
 pub struct AsmContext<'m> {
     function: &'m FunctionContext<'m>,
-    /// The C++.
+    /// That of the host.
     pub source: &'m [u8],
     pub fragment: &'m Fragment<'m>,
     pub statement: &'m AsmStatement,
@@ -40,6 +40,8 @@ pub struct AsmContext<'m> {
     pub neighbours: &'m Neighbours<'m>,
     /// In order.
     pub uses: Vec<Use<'m>>,
+    /// The undeclared names that a hole, an operand or other code may account for, in order.
+    from_elsewhere: Vec<Span>,
 }
 
 impl<'m> AsmContext<'m> {
@@ -63,14 +65,17 @@ impl<'m> AsmContext<'m> {
                 }
             }
         }
-        Self { function, source, fragment, statement, template, neighbours, uses }
+        let from_elsewhere = neighbours.may_declare(fragment, &function.names.undeclared);
+        Self { function, source, fragment, statement, template, neighbours, uses, from_elsewhere }
     }
 
     /// Whether every instruction and operand is understood, so that reads and writes are known.
     pub fn is_sound(&self) -> bool {
         !self.body.damaged
             && self.typing.mismatches.is_empty()
-            && self.names.undeclared.is_empty()
+            && self.fragment.is_complete()
+            && self.statement.knows_operands
+            && self.names.undeclared.len() == self.from_elsewhere.len()
             && self.body.mnemonics.iter().all(|mnemonic| mnemonic.decoded.is_some())
             && !self.statement.operands.iter().any(AsmOperand::is_misplaced)
     }
@@ -79,18 +84,22 @@ impl<'m> AsmContext<'m> {
         self.names.undeclared.binary_search(&name).is_ok()
     }
 
-    /// Where a span of the PTX text is in the C++.
+    pub fn is_from_elsewhere(&self, name: Span) -> bool {
+        self.from_elsewhere.binary_search(&name).is_ok()
+    }
+
+    /// Where a span of the PTX text is in the host's source.
     pub fn locate(&self, span: Span) -> Span {
         self.template.locate(span)
     }
 
-    /// Where the mnemonic of `instruction` is in the C++.
+    /// Where the mnemonic of `instruction` is in the host's source.
     pub fn locate_mnemonic(&self, instruction: Instruction) -> Span {
         self.locate(instruction.mnemonic_span(self.module.source))
     }
 
-    /// A span of the C++, in backticks, for a message.
-    pub fn cpp(&self, span: Span) -> String {
+    /// A span of the host's source, in backticks, for a message.
+    pub fn written(&self, span: Span) -> String {
         code(&self.source[span.range()])
     }
 
@@ -105,16 +114,24 @@ impl<'m> AsmContext<'m> {
 
     /// Whether the operand at a span of the PTX text is given a literal, as in `"r"(0)`.
     pub fn is_literal(&self, span: Span) -> bool {
-        self.operand_at(span).is_some_and(|operand| {
-            let text = self.source[operand.expression.range()].trim_ascii();
-            text.first().is_some_and(u8::is_ascii_digit) || text == b"false"
-        })
+        self.operand_at(span).is_some_and(|operand| operand.literal.is_some())
     }
 
-    /// The constraint of `operand`, with `marks` in place of its `=`, `+` and `&`.
-    pub fn with_marks(&self, operand: &AsmOperand, marks: &str) -> String {
+    /// How a template would name an operand, after a comma, if its host numbers them.
+    pub fn numbered(&self, index: usize) -> String {
+        let dialect = self.statement.dialect;
+        if dialect.is_numbered { format!(", `{}{index}`", dialect.sigil) } else { String::new() }
+    }
+
+    /// The constraint of `operand` with another direction, if its host can write that.
+    pub fn respelled(
+        &self,
+        operand: &AsmOperand,
+        direction: Direction,
+        is_early: bool,
+    ) -> Option<String> {
         let text = String::from_utf8_lossy(&self.source[operand.constraint_span.range()]);
-        format!("\"{marks}{}", text.trim_start_matches(['"', '=', '+', '&']))
+        (self.statement.dialect.respell)(&text, direction, is_early)
     }
 }
 

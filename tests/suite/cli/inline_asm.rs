@@ -44,3 +44,13 @@ fn only_the_configuration_sets_a_version_or_a_target() {
     assert_eq!(lines_with("asm-target = 'sm_61'"), [1]);
     assert_eq!(lines_with("asm-version = '8.5'\nasm-target = 'sm_90a'"), [2]);
 }
+
+#[test]
+fn python_and_rust_are_linted_and_never_written() {
+    let files = [("a.py", "inline_ptx( 'membar.gpu;' )"), ("b.rs", "asm!( \"membar.gpu;\" );")];
+    let project = Project::with(&files);
+    for arguments in ["--inline-asm", "a.py b.rs", "lint --fix a.py b.rs"] {
+        project.run(arguments).exits(1).says("a.py:1:20").says("b.rs:1:14");
+        files.iter().for_each(|(name, text)| assert_eq!(project.read(name), *text));
+    }
+}

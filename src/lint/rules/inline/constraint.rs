@@ -1,5 +1,5 @@
 use crate::ast::Instruction;
-use crate::inline_asm::{AsmOperand, Constraint, letter_for};
+use crate::inline_asm::{AsmOperand, Constraint, Unsupported};
 use crate::isa::DataType;
 use crate::lint::rules::prelude::*;
 use crate::sema::operands::{Misfit, Mismatch, Problem};
@@ -11,10 +11,11 @@ pub const RULE: Rule = Rule {
     explanation: "\
 The letter decides which register the compiler puts in the template: `h`, `r`, `l` and `q` give \
 16, 32, 64 and 128 untyped bits, `f` gives an `.f32` and `d` an `.f64`. `n` gives a constant. An \
-output starts with `=` or `+`, and an input with neither.",
+output starts with `=` or `+`, and an input with neither. nvcc has no `i`, no choice of letters as in \
+`rn`, no tied operands and no clobber but `\"memory\"`. In Rust the register class decides.",
     bad: "asm(\"add.u64 %0, %1, 1;\" : \"=l\"(next) : \"r\"(count));\n",
     good: "asm(\"add.u64 %0, %1, 1;\" : \"=l\"(next) : \"l\"(count));\n",
-    checks: &[Check::Asm(spelling), Check::Asm(types)],
+    checks: &[Check::Asm(spelling), Check::Asm(unsupported), Check::Asm(types)],
 };
 
 fn spelling(context: &AsmContext, report: &mut Report) {
@@ -22,8 +23,8 @@ fn spelling(context: &AsmContext, report: &mut Report) {
         let span = operand.constraint_span;
         if operand.constraint == Constraint::Foreign {
             report
-                .error(span, format!("{} is not a constraint for PTX", context.cpp(span)))
-                .help("the letters are `h`, `r`, `l`, `q`, `f`, `d`, `n` and `C`");
+                .error(span, format!("{} is not a constraint for PTX", context.written(span)))
+                .help("the letters are `h`, `r`, `l`, `q`, `f`, `d` and `n`");
         } else if operand.is_misplaced() && operand.is_among_outputs {
             report
                 .error(span, "the constraint of an output must start with `=` or `+`")
@@ -33,6 +34,18 @@ fn spelling(context: &AsmContext, report: &mut Report) {
                 .error(span, "the constraint of an input cannot have `=` or `+`")
                 .help("outputs stand between the first `:` and the second");
         }
+    }
+}
+
+fn unsupported(context: &AsmContext, report: &mut Report) {
+    for &(span, unsupported) in &context.statement.unsupported {
+        let (what, help) = match unsupported {
+            Unsupported::Clobber => ("the clobber", "remove it: PTX has only `\"memory\"`"),
+            Unsupported::Immediate => ("the constraint", "use `n` for a constant"),
+            Unsupported::Alternatives => ("the choice", "use one letter: `r` takes a constant too"),
+            Unsupported::Tie => ("the tied operand", "start the output's constraint with `+`"),
+        };
+        report.error(span, format!("nvcc rejects {what} {}", context.written(span))).help(help);
     }
 }
 
@@ -70,33 +83,34 @@ fn misfitting(
     let expected = misfit.expected;
     let named = expected.ty.and_then(|ty| DataType::named(ty.name().as_bytes()));
     let bits = expected.ty.map_or(0, |ty| u32::from(ty.definition().bits));
-    let letter = letter_for(named, |ty| expected.kinds.has(ty) && ty.bits() == bits)
-        .or_else(|| letter_for(named, |ty| expected.kinds.has(ty) && ty.bits() >= bits));
-    let (wanted, help) = match (letter, expected.ty) {
-        (Some('b'), _) => (
+    let dialect = context.statement.dialect;
+    let choice = (dialect.choice(named, |ty| expected.kinds.has(ty) && ty.bits() == bits))
+        .or_else(|| dialect.choice(named, |ty| expected.kinds.has(ty) && ty.bits() >= bits));
+    let (wanted, help) = match (choice, expected.ty) {
+        _ if expected.kinds.types().eq([DataType::Pred]) => (
             "a predicate".to_owned(),
             "declare a `.reg .pred` in the template, and convert with `setp` or `selp`".to_owned(),
         ),
-        (Some(letter), ty) => (
+        (Some((choice, _)), ty) => (
             ty.map_or("another register".to_owned(), |ty| format!("a `.{}` register", ty.name())),
-            format!("use the constraint `{letter}`, with a C++ value of that size"),
+            format!("use the {} `{choice}`, with a value of that size", dialect.chooser),
         ),
         (None, _) if expected.kinds.types().next().is_none() => {
-            ("a constant".to_owned(), "use the constraint `n`".to_owned())
+            ("a constant".to_owned(), dialect.for_constant.to_owned())
         }
         (None, _) => (
-            "a register that no constraint gives".to_owned(),
+            format!("a register that no {} gives", dialect.chooser),
             "declare one in the template, and move the value through it".to_owned(),
         ),
     };
     let span = context.locate(misfit.operand.span());
     let (name, position, mnemonic) =
-        (context.cpp(span), position + 1, &instruction.mnemonic().text);
+        (context.written(span), position + 1, &instruction.mnemonic().text);
     report
         .error(
             span,
             format!("{name} is {given}, but operand {position} of `{mnemonic}` needs {wanted}"),
         )
-        .label(operand.constraint_span, "its constraint is here")
+        .label(operand.constraint_span, "its register is chosen here")
         .help(help);
 }

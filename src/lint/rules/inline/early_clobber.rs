@@ -1,4 +1,4 @@
-use crate::inline_asm::Direction;
+use crate::inline_asm::{Constraint, Direction};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -24,6 +24,7 @@ fn check(context: &AsmContext, report: &mut Report) {
     for read in context.uses.iter().rev().filter(|it| it.reads()) {
         let input = &operands[read.operand];
         if input.direction == Direction::In
+            && matches!(input.constraint, Constraint::Register(_))
             && last_reads.iter().all(|&(it, _)| it != input.constraint)
         {
             last_reads.push((input.constraint, read));
@@ -39,15 +40,14 @@ fn check(context: &AsmContext, report: &mut Report) {
     let Some((write, read)) = early else { return };
     let output = &operands[write.operand];
     let (written, read) = (context.locate(write.name.span()), context.locate(read.name.span()));
-    let marked =
-        context.with_marks(output, if output.direction == Direction::Out { "=&" } else { "+&" });
+    let help = match context.respelled(output, output.direction, true) {
+        Some(marked) => format!("write the output last, or make it `{marked}`"),
+        None => "write the output last".to_owned(),
+    };
     let message = format!(
         "{} is written before {} is read, and the two may share a register",
-        context.cpp(written),
-        context.cpp(read)
+        context.written(written),
+        context.written(read)
     );
-    report
-        .warning(written, message)
-        .label(read, "the input is read here")
-        .help(format!("write the output last, or make its constraint `{marked}`"));
+    report.warning(written, message).label(read, "the input is read here").help(help);
 }

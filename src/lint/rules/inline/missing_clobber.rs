@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "A volatile `asm` statement that uses or orders memory, without a `\"memory\"` clobber.",
     explanation: "\
 `volatile` keeps a statement in order only with other volatile code. Without the clobber, the \
-compiler may move the loads and stores of the C++ across a barrier, a wait or an access in the \
+compiler may move the loads and stores around it across a barrier, a wait or an access in the \
 template. Constant, read-only and tensor memory are not counted.",
     bad: "asm volatile(\"griddepcontrol.wait;\");\n",
     good: "asm volatile(\"griddepcontrol.wait;\" : : : \"memory\");\n",
@@ -19,7 +19,7 @@ template. Constant, read-only and tensor memory are not counted.",
 fn check(context: &AsmContext, report: &mut Report) {
     let statement = context.statement;
     // `asm-missing-volatile` asks for both.
-    if statement.clobbers_memory || !statement.is_volatile() || !context.is_sound() {
+    if statement.clobber.is_made || !statement.is_volatile() || !context.is_sound() {
         return;
     }
     let found = context.body.instructions().find_map(|instruction| {
@@ -34,12 +34,10 @@ fn check(context: &AsmContext, report: &mut Report) {
     });
     let Some((instruction, verb)) = found else { return };
     let mnemonic = &instruction.mnemonic().text;
-    let message =
-        format!("`{mnemonic}` {verb} memory, but this statement has no `\"memory\"` clobber");
-    let separator = if statement.clobbers_others { "," } else { "" };
-    let clobber = format!("{}{separator} \"memory\"", " :".repeat(3 - statement.colons));
-    report
-        .warning(context.locate_mnemonic(instruction), message)
-        .help(format!("add `{}` before the `)`", clobber.trim_start()))
-        .likely_fix(Span::at(statement.last_part_end), clobber);
+    let message = format!("`{mnemonic}` {verb} memory, but this statement does not clobber it");
+    let finding = report.warning(context.locate_mnemonic(instruction), message);
+    finding.help(statement.dialect.for_clobber);
+    if let Some((at, text)) = statement.clobber.insertion {
+        finding.likely_fix(Span::at(at), text);
+    }
 }

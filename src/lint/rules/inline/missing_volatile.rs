@@ -35,7 +35,7 @@ fn check(context: &AsmContext, report: &mut Report) {
             let (effects, accesses) = (instruction.effects(), accesses(context, instruction));
             let what = if accesses.contains(Effects::STORE) {
                 "writes memory"
-            } else if accesses.contains(Effects::LOAD) && !statement.clobbers_memory {
+            } else if accesses.contains(Effects::LOAD) && !statement.clobber.is_made {
                 "reads memory that may change"
             } else if effects.intersects(Effects::VOLATILE | Effects::BARRIER | Effects::FENCE) {
                 "depends on more than its operands"
@@ -47,12 +47,13 @@ fn check(context: &AsmContext, report: &mut Report) {
         })
     };
     let Some((span, fault, uses_memory)) = register.or_else(instruction) else { return };
-    let help = match uses_memory && !statement.clobbers_memory {
-        true => "write `asm volatile`, and add the clobber `\"memory\"`",
-        false => "write `asm volatile`",
-    };
-    report
-        .warning(span, format!("{fault}, but this statement is not volatile"))
-        .help(help)
-        .likely_fix(Span::at(statement.keyword.end), " volatile");
+    let dialect = statement.dialect;
+    let finding = report.warning(span, format!("{fault}, but this statement is not volatile"));
+    finding.help(match uses_memory && !statement.clobber.is_made {
+        true => format!("{}, and {}", dialect.for_volatile, dialect.for_clobber),
+        false => dialect.for_volatile.to_owned(),
+    });
+    if let Some((at, text)) = statement.volatile.insertion {
+        finding.likely_fix(Span::at(at), text);
+    }
 }

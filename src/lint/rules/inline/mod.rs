@@ -1,4 +1,4 @@
-//! Rules on `asm` statements in CUDA C++. The name of each starts with `asm-`.
+//! Rules on inline assembly, in whatever host. The name of each starts with `asm-`.
 
 mod address_width;
 mod constraint;
@@ -8,6 +8,8 @@ mod memory_use;
 mod missing_clobber;
 mod missing_operand;
 mod missing_volatile;
+mod narrow_address;
+mod partial_instruction;
 mod split_carry;
 mod unescaped_percent;
 mod unscoped_name;
@@ -23,6 +25,8 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &missing_clobber::RULE,
     &missing_operand::RULE,
     &missing_volatile::RULE,
+    &narrow_address::RULE,
+    &partial_instruction::RULE,
     &split_carry::RULE,
     &unescaped_percent::RULE,
     &unscoped_name::RULE,

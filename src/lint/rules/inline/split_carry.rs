@@ -33,7 +33,7 @@ fn check(context: &AsmContext, report: &mut Report) {
         if is_volatile { "that one" } else { "this one" }
     );
     let finding = report.warning(context.locate_mnemonic(reader), message);
-    finding.help("put the whole chain in one statement, or make each part `asm volatile`");
+    finding.help("put the whole chain in one statement, or make each part volatile");
     if let Some(setter) = setter {
         finding.label(setter.span, "the carry is last set here");
     }

@@ -1,4 +1,4 @@
-use crate::inline_asm::Percent;
+use crate::inline_asm::Escape;
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
 
@@ -15,11 +15,11 @@ statement. Both accept `%%laneid`.",
 };
 
 fn check(context: &AsmContext, report: &mut Report) {
-    for (_, span) in context.fragment.percents().filter(|it| it.0 == Percent::Tolerated) {
+    for (_, span) in context.fragment.escapes().filter(|it| it.0 == Escape::Tolerated) {
         report
             .warning(
                 span,
-                format!("{} has an unescaped `%`, which clang rejects", context.cpp(span)),
+                format!("{} has an unescaped `%`, which clang rejects", context.written(span)),
             )
             .help("write `%%`")
             .likely_fix(Span::at(span.start), "%");

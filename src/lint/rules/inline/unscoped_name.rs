@@ -1,5 +1,3 @@
-use bstr::ByteSlice;
-
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -9,7 +7,7 @@ pub const RULE: Rule = Rule {
     explanation: "\
 Inlining and unrolling copy the template, and two copies in one kernel declare the name twice. So \
 the code builds until someone calls it a second time. Put the template in `{` and `}`. A name that \
-another statement of the file uses is not reported, nor one that `%=` makes unique.",
+another statement of the file uses is not reported, nor one that `%=` or `${:uid}` makes unique.",
     bad: "asm(\".reg .u32 t; mul.lo.u32 t, %1, %1; mul.lo.u32 %0, t, %1;\" : \"=r\"(y) : \"r\"(x));\n",
     good: "asm(\"{ .reg .u32 t; mul.lo.u32 t, %1, %1; mul.lo.u32 %0, t, %1; }\" : \"=r\"(y) : \"r\"(x));\n",
     checks: &[Check::Asm(check)],
@@ -20,13 +18,13 @@ fn check(context: &AsmContext, report: &mut Report) {
     // Declarations alone are there for other statements, and braces would hide a shared name.
     if context.body.damaged
         || context.body.mnemonics.is_empty()
+        || context.template.outline.shares_blocks()
         || neighbours.is_in_block()
         || names.iter().any(|&name| neighbours.is_borrowed(context.text(name)))
     {
         return;
     }
-    let is_unique = |name| context.source[context.locate(name).range()].contains_str("%=");
-    if let Some(name) = names.into_iter().find(|&name| !is_unique(name)) {
+    if let Some(name) = names.into_iter().find(|&name| !context.template.is_unique(name)) {
         let message = format!(
             "{} is declared outside braces, so a second copy of this statement declares it again",
             context.code(name)

@@ -26,8 +26,8 @@ fn check(context: &AsmContext, report: &mut Report) {
         if !is_named[index] && operand.direction == Direction::In && !is_tied {
             report
                 .warning(
-                    operand.span(),
-                    format!("the template never uses this operand, `%{index}`"),
+                    operand.span,
+                    format!("the template never uses this operand{}", context.numbered(index)),
                 )
                 .help("check the numbers in the template, or remove the operand");
         }

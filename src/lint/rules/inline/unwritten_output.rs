@@ -1,8 +1,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::ast::{Instruction, OperandKind};
+use crate::diagnostic::Finding;
 use crate::flow::{BlockId, Flow, Mention, Version};
-use crate::inline_asm::{AsmOperand, Constraint, Direction};
+use crate::inline_asm::{AsmOperand, Constraint, Direction, MustWrite};
 use crate::isa::schema::{Modifier, Role};
 use crate::isa::{Effects, Op};
 use crate::lint::rules::prelude::*;
@@ -15,7 +16,8 @@ pub const RULE: Rule = Rule {
 `=` tells the compiler that the old value of the variable is not needed, so it drops what set that \
 value. A template that reads the operand, or that may leave it unwritten, then gets whatever was in \
 the register. Use `+`, which passes the old value in, or write the operand on every path. A \
-result that is only sometimes written is not reported if another output says whether it was.",
+result that is only sometimes written is not reported if another output says whether it was, or if \
+the variable has no value yet. Nor is the dummy output that Triton needs.",
     bad: "asm(\"add.u32 %0, %0, %1;\" : \"=r\"(total) : \"r\"(step));\n",
     good: "asm(\"add.u32 %0, %0, %1;\" : \"+r\"(total) : \"r\"(step));\n",
     checks: &[Check::Asm(check)],
@@ -76,7 +78,11 @@ fn check(context: &AsmContext, report: &mut Report) {
     // One finding is enough: the outputs of a statement tend to share their fault.
     let unwritten = at_end.and_then(|state| {
         let is_optional = walker.exports_its_condition(&state);
-        state.iter().position(|&it| it == Written::Never || (it != Written::Always && !is_optional))
+        state.iter().zip(operands).position(|(&it, operand)| match operand.must_write {
+            MustWrite::Always if !is_optional => it != Written::Always,
+            MustWrite::Never => false,
+            _ => it == Written::Never,
+        })
     });
     match (first_read, unwritten) {
         (Some((read, operand)), _) => report_read(context, report, read, &operands[operand]),
@@ -189,41 +195,42 @@ impl<'a> Walker<'a> {
 
 fn report_read(context: &AsmContext, report: &mut Report, read: Mention, output: &AsmOperand) {
     let (span, mnemonic) = (context.locate(read.operand.span()), &read.instruction.mnemonic().text);
-    let name = context.cpp(span);
-    report
+    let name = context.written(span);
+    let finding = report
         .warning(span, format!("`{mnemonic}` reads the output {name} before it is written"))
-        .label(output.constraint_span, "`=` does not pass the old value in")
-        .help(format!("make the constraint `{}`", updating(context, output)))
-        .likely_fix(output.constraint_span, updating(context, output));
+        .label(output.constraint_span, "this does not pass the old value in")
+        .help(context.statement.dialect.for_update);
+    suggest_updating(context, finding, output);
 }
 
 fn report_unwritten(context: &AsmContext, report: &mut Report, index: usize) {
     let output = &context.statement.operands[index];
-    let kept =
-        format!("to keep the old value, make the constraint `{}`", updating(context, output));
+    let kept = format!("to keep the old value, {}", context.statement.dialect.for_update);
     match context.uses.iter().find(|it| it.operand == index && it.writes()) {
         Some(write) => {
             let span = context.locate(write.name.span());
-            report
+            let finding = report
                 .warning(
                     span,
-                    format!("the output {} is written only on some paths", context.cpp(span)),
+                    format!("the output {} is written only on some paths", context.written(span)),
                 )
                 .label(output.constraint_span, "`=` does not keep the old value on the others")
-                .help(format!("write it on every path or, {kept}"))
-                .likely_fix(output.constraint_span, updating(context, output));
+                .help(format!("write it on every path or, {kept}"));
+            suggest_updating(context, finding, output);
         }
         None => {
             report
                 .warning(
-                    output.span(),
-                    format!("the template never writes this output, `%{index}`"),
+                    output.span,
+                    format!("the template never writes this output{}", context.numbered(index)),
                 )
                 .help(format!("check the numbers in the template or, {kept}"));
         }
     }
 }
 
-fn updating(context: &AsmContext, output: &AsmOperand) -> String {
-    context.with_marks(output, if output.is_early_clobber { "+&" } else { "+" })
+fn suggest_updating(context: &AsmContext, finding: &mut Finding, output: &AsmOperand) {
+    if let Some(updating) = context.respelled(output, Direction::InOut, output.is_early_clobber) {
+        finding.likely_fix(output.constraint_span, updating);
+    }
 }

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "An `asm` template that writes one of its inputs.",
     explanation: "\
 The compiler assumes that an input's register keeps its value. It may use the register again for \
-that value, or for an equal one, and it does not copy the new value to the C++ variable. Make the \
+that value, or for an equal one, and it does not copy the new value to the variable. Make the \
 operand an output, or work in a register that the template declares.",
     bad: "asm volatile(\"ld.shared.u32 %1, [%0];\" : : \"r\"(address), \"r\"(value) : \"memory\");\n",
     good: "asm volatile(\"ld.shared.u32 %0, [%1];\" : \"=r\"(value) : \"r\"(address) : \"memory\");\n",
@@ -31,11 +31,12 @@ fn check(context: &AsmContext, report: &mut Report) {
         }
         let (span, mnemonic) =
             (context.locate(write.name.span()), &write.instruction.mnemonic().text);
-        let (written, updated) =
-            (context.with_marks(operand, "="), context.with_marks(operand, "+"));
         report
-            .warning(span, format!("`{mnemonic}` writes {}, which is an input", context.cpp(span)))
-            .label(operand.span(), "the compiler assumes that this does not change")
-            .help(format!("list it among the outputs, as `{written}` or `{updated}`"));
+            .warning(
+                span,
+                format!("`{mnemonic}` writes {}, which is an input", context.written(span)),
+            )
+            .label(operand.span, "the compiler assumes that this does not change")
+            .help(context.statement.dialect.for_output);
     }
 }

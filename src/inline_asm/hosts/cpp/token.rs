@@ -21,8 +21,13 @@ pub enum Token {
     #[token("\"", |lexer| quoted(lexer, b'"'))]
     #[regex("(u8|[uUL])?R\"", raw_string)]
     String,
-    #[regex("#[ \t]*[a-z]+")]
-    Directive,
+    /// It starts a directive, or makes a string of a macro's argument.
+    #[token("#")]
+    Hash,
+    #[token("{")]
+    OpenBrace,
+    #[token("}")]
+    CloseBrace,
     #[token("(")]
     OpenParen,
     #[token(")")]
@@ -41,7 +46,6 @@ pub enum Token {
     #[regex("[0-9]('?[a-zA-Z0-9_])*")]
     #[token("'", |lexer| quoted(lexer, b'\''))]
     Other,
-    End,
 }
 
 fn line_comment(lexer: &mut Lexer) {
