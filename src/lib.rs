@@ -59,8 +59,9 @@ mod wording;
 
 pub use diagnostic::{Finding, Fix, Label, Origin, Severity};
 pub use engine::{Checked, Fixed, Formatted, Refusal, check, fix, format, lint, parse};
-pub use engine::{InlineReport, lint_inline_asm};
+pub use engine::{InlineReport, lint_host, lint_inline_asm};
 pub use fmt::{InstructionRows, LoopIndent, ModifierOrder, Style};
+pub use inline_asm::Host;
 pub use lint::{Group, Rule, Selection, UnknownRule, rules};
 pub use lint::{NoHeader, Requirements, requires};
 pub use source::Span;

@@ -75,8 +75,8 @@ impl<'a> Discovery<'a> {
         if config.excludes(&absolute, false) {
             return self.skip(Count::Excluded);
         }
-        if language == Some(Language::Cpp) && self.arguments.no_lint {
-            return self.skip(Count::CppFiles);
+        if matches!(language, Some(Language::Host(_))) && self.arguments.no_lint {
+            return self.skip(Count::HostFiles);
         }
         Some(Input { path: path.to_owned(), absolute, size, language, config })
     }
@@ -113,9 +113,9 @@ impl<'a> Discovery<'a> {
         let language = Language::of(entry.path())?;
         let absolute = self.admit(tree, entry)?;
         let config = self.config(&absolute)?;
-        let lints_cpp = self.arguments.options.inline_asm || config.inline_asm;
-        if language == Language::Cpp && (!lints_cpp || self.arguments.no_lint) {
-            return self.skip(Count::CppFiles);
+        let lints_hosts = self.arguments.options.inline_asm || config.inline_asm;
+        if matches!(language, Language::Host(_)) && (!lints_hosts || self.arguments.no_lint) {
+            return self.skip(Count::HostFiles);
         }
         // A link could lead out of the tree, and opening a FIFO would block.
         if !entry.file_type().is_file() {

@@ -49,9 +49,9 @@ impl Review {
                 review.summary.add(Count::Unparsed, mode.rewrites().into());
                 review.findings.push(engine::not_ptx());
             }
-            _ if language == Some(Language::Cpp) => {
+            _ if let Some(Language::Host(host)) = language => {
                 let report =
-                    engine::lint_inline_asm(source, rules, config.asm_version, config.asm_target);
+                    engine::lint_host(host, source, rules, config.asm_version, config.asm_target);
                 review.summary.add(Count::AsmChecked, report.checked);
                 review.summary.add(Count::AsmSkipped, report.skipped);
                 review.findings = report.findings;

@@ -14,6 +14,7 @@ use patterns::Patterns;
 pub use resolver::{Resolver, absolute};
 
 use crate::fmt::Style;
+use crate::inline_asm::Host;
 use crate::isa::{Target, Version};
 use crate::lint::Selection;
 
@@ -25,7 +26,7 @@ pub const FILE_NAME: &str = "ptxfmt.toml";
 pub struct Config {
     /// How to format.
     pub style: Style,
-    /// Whether a walk takes CUDA and C++ sources too.
+    /// Whether a walk takes C++, Python and Rust sources too.
     pub inline_asm: bool,
     /// The ISA version that `asm` statements are checked against, if any.
     pub asm_version: Option<Version>,
@@ -91,21 +92,17 @@ impl Config {
 pub enum Language {
     /// PTX, which is formatted and linted.
     Ptx,
-    /// CUDA, C or C++, whose `asm` statements are linted.
-    Cpp,
+    /// Another language, whose inline PTX is linted.
+    Host(Host),
 }
 
 impl Language {
     /// The language that a path's extension stands for.
     pub fn of(path: &Path) -> Option<Self> {
-        const CPP: &[&str] = &[
-            "cu", "cuh", "c", "cc", "cpp", "cxx", "c++", "h", "hh", "hpp", "hxx", "h++", "inl",
-            "ipp", "tpp",
-        ];
         let extension = path.extension()?;
         if extension.eq_ignore_ascii_case("ptx") {
             return Some(Self::Ptx);
         }
-        CPP.iter().any(|known| extension.eq_ignore_ascii_case(known)).then_some(Self::Cpp)
+        Host::of_extension(extension.to_str()?).map(Self::Host)
     }
 }

@@ -12,7 +12,7 @@ use std::fmt;
 pub(crate) use self::allow::add_allows;
 pub use self::fix::{Fixed, fix};
 pub(crate) use self::foreign::{not_ptx, starts_as_ptx};
-pub use self::inline_asm::{InlineReport, lint_inline_asm};
+pub use self::inline_asm::{InlineReport, lint_host, lint_inline_asm};
 use self::read::read;
 use crate::ast::Module;
 use crate::diagnostic::Finding;

@@ -25,9 +25,9 @@ pub fn find(document: &Document) -> Vec<Finding> {
     match document.language {
         _ if settings.excluded => Vec::new(),
         Language::Ptx => engine::lint(source, settings.rules),
-        Language::Cpp => {
+        Language::Host(host) => {
             let (version, target) = (settings.asm_version, settings.asm_target);
-            engine::lint_inline_asm(source, settings.rules, version, target).findings
+            engine::lint_host(host, source, settings.rules, version, target).findings
         }
     }
 }

@@ -17,6 +17,7 @@ use super::uri;
 use crate::config::Language;
 use crate::diagnostic::Finding;
 use crate::engine;
+use crate::inline_asm::Host;
 use crate::source::Span;
 
 pub struct Document {
@@ -38,10 +39,14 @@ pub struct Document {
 
 impl Document {
     pub fn open(item: TextDocumentItem, client: Client, root: &Path) -> Self {
-        let is_cpp = matches!(
-            item.language_id.to_string().as_str(),
-            "c" | "cpp" | "c++" | "cuda" | "cuda-cpp" | "objective-c" | "objective-cpp"
-        );
+        let announced = match item.language_id.to_string().as_str() {
+            "c" | "cpp" | "c++" | "cuda" | "cuda-cpp" | "objective-c" | "objective-cpp" => {
+                Language::Host(Host::Cpp)
+            }
+            "python" => Language::Host(Host::Python),
+            "rust" => Language::Host(Host::Rust),
+            _ => Language::Ptx,
+        };
         let path = uri::to_path(&item.uri);
         let named = Language::of(path.as_deref().unwrap_or(Path::new(&item.uri.0)));
         let is_called_ptx = named == Some(Language::Ptx) || item.language_id.to_string() == "ptx";
@@ -49,7 +54,7 @@ impl Document {
             uri: item.uri,
             is_called_ptx,
             path: path.unwrap_or_else(|| root.join("untitled")),
-            language: named.unwrap_or(if is_cpp { Language::Cpp } else { Language::Ptx }),
+            language: named.unwrap_or(announced),
             version: item.version,
             text: String::new(),
             client,

@@ -125,14 +125,14 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// A C++ document gets `null`, which leaves the answer to its own language server.
+    /// A document in another language gets `null`, which leaves the answer to its own language server.
     fn on_ptx<R: lsp::Request<Result: Default>>(
         self,
         handle: impl FnOnce(&View, R::Params) -> Result<R::Result, String>,
     ) -> Answer {
         self.on_any::<R>(|view, params| match view.document.language {
             Language::Ptx => handle(view, params),
-            Language::Cpp => Ok(R::Result::default()),
+            Language::Host(_) => Ok(R::Result::default()),
         })
     }
 

@@ -28,11 +28,11 @@ pub(crate) enum Count {
     Ignored,
     IgnoredUnasked,
     Hidden,
-    CppFiles,
+    HostFiles,
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Summary([usize; Count::CppFiles as usize + 1]);
+pub(crate) struct Summary([usize; Count::HostFiles as usize + 1]);
 
 impl Summary {
     pub fn add(&mut self, count: Count, amount: usize) {
@@ -87,7 +87,9 @@ impl Summary {
                 format!("{} in .gitignore skipped, though git could not be asked", of("path"))
             }
             Count::Hidden => format!("{} (see --no-ignore)", of("hidden path")),
-            Count::CppFiles => format!("{} not linted (see --inline-asm)", of("CUDA or C++ file")),
+            Count::HostFiles => {
+                format!("{} not linted (see --inline-asm)", of("C++, Python or Rust file"))
+            }
         }
     }
 }
@@ -103,7 +105,7 @@ impl fmt::Display for Summary {
         use Count::*;
         if !self.has(Checked) && !self.has(Failures) {
             let reasons =
-                self.phrases(&[NotRegular, Excluded, Ignored, IgnoredUnasked, Hidden, CppFiles]);
+                self.phrases(&[NotRegular, Excluded, Ignored, IgnoredUnasked, Hidden, HostFiles]);
             let reasons = reasons.as_deref().unwrap_or("none has a name that ends in .ptx");
             return write!(out, "no files found: {reasons}");
         }

@@ -4,7 +4,7 @@ use super::*;
 
 /// Each of these parses as PTX, or has something that looks fixable.
 const OTHERS: &[(&str, &str)] = &[
-    ("a.py", "def f(x):\n    # if empty\n    if not x:\n        return 0\n"),
+    ("a.rb", "def f(x):\n    # if empty\n    if not x:\n        return 0\n"),
     ("ci.yml", "on:\n  push:\n"),
     ("run.sh", "# if it fails\nfor f in a b; do\n  echo $f;;\ndone\n"),
     ("Makefile", "# include the rest\nall:\n\tcc a.c\n"),

@@ -271,7 +271,7 @@ impl<'s, Tokens: Iterator<Item = (Token, Span)>> Scanner<'s, Tokens> {
             let place = self.scan.places.binary_search_by_key(&written, |it| it.start);
             if let (Some(close @ 1..), Ok(place)) = (close, place) {
                 let mut words = qualifiers.iter().map(|it| &expansion.bytes()[it.1.range()]);
-                let is_made = self.is_asm_volatile || words.any(|it| says_volatile(it));
+                let is_made = self.is_asm_volatile || words.any(says_volatile);
                 let setting = self.setting(self.scan.places[place], Promise::made_if(is_made));
                 self.scan.statements.extend(reader.statement(&rest[1..close], setting));
             }
