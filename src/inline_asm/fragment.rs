@@ -40,11 +40,12 @@ impl<'a> Fragment<'a> {
             body.unpacked_mut().forget_constants(is_unknown);
         }
         let mut fragment = Self { statement, template, module, is_read_whole };
+        let is_untyped = fragment.has_untyped_floats(platform);
         for (operand, &name) in statement.operands.iter().zip(&template.operand_names) {
             let Constraint::Register(ty) = operand.constraint else { continue };
             let ty = match ty {
-                DataType::F32 if fragment.has_untyped_floats(platform) => DataType::B32,
-                DataType::F64 if fragment.has_untyped_floats(platform) => DataType::B64,
+                DataType::F32 if is_untyped => DataType::B32,
+                DataType::F64 if is_untyped => DataType::B64,
                 _ => ty,
             };
             fragment.declare(name, ty);

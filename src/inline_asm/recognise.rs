@@ -83,7 +83,7 @@ fn resembles_ptx(mnemonic: &str, has_semicolon: bool, processor: Processor) -> b
     // As in `vadd.f32` and `vcvt.f32.s32` of Arm, or `add.w` and `ld.bu` of RISC-V and others.
     let is_arm_vector = opcode.starts_with('v') && opcode != "vote" && modifiers().count() <= 2;
     if is_arm_vector
-        || modifiers().all(|it| it.trim_matches('u').len() <= 1)
+        || modifiers().all(|it| it.trim_end_matches('u').len() <= 1 || it == "uw")
         || has_vendor_prefix(mnemonic)
     {
         return false;
@@ -99,6 +99,7 @@ fn resembles_ptx(mnemonic: &str, has_semicolon: bool, processor: Processor) -> b
     has_modifier
         || (has_semicolon
             && (opcode.len() >= SHORTEST_OWN
+                || modifiers().any(|it| takes(opcode, it))
                 || processor == Processor::Gpu
                 || (processor == Processor::MaybeGpu && is_long)))
 }

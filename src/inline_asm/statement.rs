@@ -1,6 +1,11 @@
 //! What a host supplies of one statement. Its spans are in the host's source.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::dialect::Dialect;
+use super::literal::leading_number;
 use super::template::Template;
 use crate::isa::DataType;
 use crate::source::Span;
@@ -78,6 +83,7 @@ pub struct AsmOperand {
     pub is_among_outputs: bool,
     /// Its value, if it is given as a literal.
     pub literal: Option<u64>,
+    pub element: Option<Element>,
     pub must_write: MustWrite,
 }
 
@@ -91,6 +97,7 @@ impl AsmOperand {
             is_early_clobber: false,
             is_among_outputs: direction != Direction::In,
             literal: None,
+            element: None,
             must_write: MustWrite::Always,
         }
     }
@@ -98,6 +105,23 @@ impl AsmOperand {
     /// Whether it is an output without `=` or `+`, or an input with one.
     pub fn is_misplaced(&self) -> bool {
         self.is_among_outputs == (self.direction == Direction::In)
+    }
+}
+
+/// An expression that is one of a numbered row, such as `a[i + 2]` or `a2`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Element {
+    /// A hash of all its text but the number.
+    pub row: u64,
+    pub index: usize,
+}
+
+impl Element {
+    pub(super) fn of(expression: &[u8]) -> Option<Self> {
+        let end = expression.iter().rposition(|&byte| byte == b']').unwrap_or(expression.len());
+        let start = expression[..end].iter().rposition(|byte| !byte.is_ascii_digit())? + 1;
+        let row = FxBuildHasher.hash_one((&expression[..start], &expression[end..]));
+        Some(Self { row, index: leading_number(&expression[start..end])?.0 })
     }
 }
 

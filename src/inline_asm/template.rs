@@ -9,6 +9,9 @@ use crate::source::Span;
 use crate::source::map::MappedText;
 use crate::wording::code;
 
+/// How much of a word is shown after a character that lacks its escape.
+const LONGEST_SHOWN: usize = 64;
+
 /// A place where a template names an operand.
 #[derive(Clone, Copy)]
 pub struct Reference {
@@ -104,7 +107,11 @@ impl Template {
             match sequence {
                 Sequence::Text(text) => _ = template.text.push(text, origin),
                 Sequence::Slip(text, escape) => {
-                    let word = Span::of(start..at + leading(rest, is_name_byte).len());
+                    let word = Span::of(
+                        start
+                            ..at + leading(&rest[..rest.len().min(LONGEST_SHOWN)], is_name_byte)
+                                .len(),
+                    );
                     let span = template.text.push(text, origin);
                     template.escapes.push((escape, span, locate(raw, word)));
                 }

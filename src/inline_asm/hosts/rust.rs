@@ -8,7 +8,7 @@ use super::{Host, Lexeme, Scan, as_text};
 use crate::inline_asm::dialect::Dialect;
 use crate::inline_asm::literal::{HOLE, is_hole, is_name_byte, leading, leading_number, unescape};
 use crate::inline_asm::statement::{
-    AsmOperand, AsmStatement, Constraint, Direction, MustWrite, Processor, Promise,
+    AsmOperand, AsmStatement, Constraint, Direction, Element, MustWrite, Processor, Promise,
 };
 use crate::inline_asm::template::{Escape, Sequence, Template};
 use crate::isa::DataType;
@@ -253,6 +253,7 @@ fn operand(tokens: &[Token]) -> Option<AsmOperand> {
         constraint_span: span.to(tokens[close].span),
         is_early_clobber: !keyword.contains("late"),
         literal: integer(value),
+        element: Element::of(value.iter().map(|it| it.text).collect::<String>().as_bytes()),
         // rustc itself warns of a value that is assigned and never read.
         must_write: if is_scratch { MustWrite::Never } else { MustWrite::Sometimes },
         ..AsmOperand::new(span, constraint, direction)

@@ -8,8 +8,8 @@ use crate::inline_asm::dialect::{Dialect, LETTERS};
 use crate::inline_asm::hosts::{Host, llvm};
 use crate::inline_asm::literal::{HOLE, is_hole, is_name_byte, leading, leading_number, unescape};
 use crate::inline_asm::statement::{
-    AsmOperand, AsmStatement, Constraint, Direction, MustWrite, Processor, Promise, Unsupported,
-    split_marks, tie,
+    AsmOperand, AsmStatement, Constraint, Direction, Element, MustWrite, Processor, Promise,
+    Unsupported, split_marks, tie,
 };
 use crate::inline_asm::template::{Escape, Sequence, Template, locate};
 use crate::source::Span;
@@ -218,6 +218,7 @@ impl<'a> Reader<'a> {
                 is_early_clobber,
                 is_among_outputs,
                 literal: literal(expression),
+                element: Element::of(expression),
                 must_write: if is_fresh { MustWrite::Sometimes } else { MustWrite::Always },
             });
             // nvcc does without the comma.

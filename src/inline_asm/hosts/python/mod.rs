@@ -15,7 +15,7 @@ use super::{Lexeme, Scan, as_text, llvm};
 use crate::inline_asm::dialect::Dialect;
 use crate::inline_asm::literal::{is_hole, leading, leading_number};
 use crate::inline_asm::statement::{
-    AsmOperand, AsmStatement, Constraint, Direction, MustWrite, Processor, Promise,
+    AsmOperand, AsmStatement, Constraint, Direction, Element, MustWrite, Processor, Promise,
 };
 use crate::inline_asm::template::{Sequence, Template};
 use crate::isa::DataType;
@@ -140,6 +140,15 @@ fn inline_asm<'a>(evaluator: &mut Evaluator<'a>, call: &Call<'a>) -> Option<AsmS
     let is_dummy = call.function == Function::Elementwise || call.is_discarded;
     let must_write = if is_dummy { MustWrite::Never } else { MustWrite::Sometimes };
     operands.iter_mut().for_each(|operand| operand.must_write = must_write);
+    let inputs = match call.function {
+        Function::Elementwise => None,
+        _ => arguments.find_argument_value("operands_", 1).and_then(text::elements),
+    };
+    let takers = operands.iter_mut().filter(|operand| !operand.is_among_outputs);
+    for (operand, input) in takers.zip(inputs.unwrap_or_default()) {
+        operand.span = span_of(input);
+        operand.element = Element::of(&evaluator.source[operand.span.range()]);
+    }
     Some(AsmStatement {
         span: span_of(call.node),
         dialect,
@@ -179,7 +188,8 @@ fn inline_ptx_operands(source: &[u8], call: &ExprCall) -> Option<Vec<AsmOperand>
             let ty = INLINE_PTX.register(name).filter(|_| direction != Direction::In);
             let constraint = ty.map_or(Constraint::Any, Constraint::Register);
             let operand = AsmOperand::new(span_of(element), constraint, direction);
-            operands.push(AsmOperand { must_write: MustWrite::Sometimes, ..operand });
+            let element = Element::of(&source[operand.span.range()]);
+            operands.push(AsmOperand { must_write: MustWrite::Sometimes, element, ..operand });
         }
     }
     Some(operands)

@@ -10,6 +10,7 @@ mod missing_operand;
 mod missing_volatile;
 mod narrow_address;
 mod partial_instruction;
+mod repeated_element;
 mod split_carry;
 mod unescaped_percent;
 mod unscoped_name;
@@ -27,6 +28,7 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &missing_volatile::RULE,
     &narrow_address::RULE,
     &partial_instruction::RULE,
+    &repeated_element::RULE,
     &split_carry::RULE,
     &unescaped_percent::RULE,
     &unscoped_name::RULE,
