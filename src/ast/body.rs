@@ -37,6 +37,8 @@ pub struct Body {
     pub statements: Vec<Statement>,
     /// The guards and operands of every instruction, each before its parts.
     pub nodes: Vec<Node>,
+    /// The [`Node::form`] of each, and then [`Self::PADDING`] more bytes.
+    pub forms: Vec<u8>,
     /// The values that are too wide for their node.
     pub constants: Vec<u64>,
 }
@@ -73,6 +75,9 @@ pub enum StatementKind {
 }
 
 impl Body {
+    /// Lets the forms of an instruction be read as one word.
+    pub const PADDING: usize = 8;
+
     /// The statement at `index`, if it is an instruction.
     #[inline]
     pub fn instruction(&self, index: usize) -> Option<Instruction<'_>> {
@@ -113,10 +118,11 @@ impl Body {
                 selected.push(Some(value));
             }
         }
-        let instructions =
-            self.instructions().take(if selected.is_empty() { 0 } else { usize::MAX });
-        instructions.filter_map(move |instruction| {
-            Some((instruction, selected.get(instruction.mnemonic as usize)?.clone()?))
+        let statements = if selected.is_empty() { &[] } else { &self.statements[..] };
+        statements.iter().enumerate().filter_map(move |(index, statement)| {
+            let StatementKind::Instruction { mnemonic, .. } = statement.kind else { return None };
+            let value = selected.get(mnemonic as usize)?.clone()?;
+            Some((self.instruction(index)?, value))
         })
     }
 }

@@ -72,13 +72,22 @@ pub struct Line<'a> {
 pub trait LineSink {
     fn line(&mut self, line: &Line);
 
-    /// Whether the statement is on one line and would be left so, wherever it fits.
-    fn is_well_spaced(&self, _: &Line) -> bool {
-        false
-    }
+    /// What the layout of a statement that has the next lines to itself depends on.
+    fn margin(&self) -> Margin;
 
-    /// Takes a well-spaced statement that ends its line as one token, unless it needs them all.
-    fn take_as_written(&mut self, _: LineKind, _: &Token) -> bool {
-        false
-    }
+    /// How often it has changed the text so far.
+    fn changes(&self) -> usize;
+
+    /// Passes over statements that are known to need no change. Each has its lines to itself.
+    fn skip_to(&mut self, end: u32);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Margin {
+    /// The layout depends on nothing but the depth, which is under 32.
+    At { depth: u8, statement_indent: u8, label_indent: u8 },
+    /// Each statement has to be seen.
+    Unknown,
+    /// No statement has to be seen.
+    Ignored,
 }

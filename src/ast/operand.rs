@@ -1,6 +1,7 @@
 //! Operands, as views of a body's flat list of nodes.
 
 use super::body::Body;
+use crate::lexer::numbered::Numbered;
 use crate::source::Span;
 
 /// The shape of an operand.
@@ -65,11 +66,30 @@ pub struct Node {
     pub span: Span,
     pub kind: OperandKind,
     pub marks: Marks,
+    pub numbered: Numbered,
     /// A constant's value or its index. Otherwise, how many of the next nodes are its parts.
     pub data: u32,
 }
 
 impl Node {
+    #[inline(always)]
+    pub fn new(span: Span, kind: OperandKind, marks: Marks) -> Self {
+        Self { span, kind, marks, numbered: Numbered::default(), data: 0 }
+    }
+
+    /// A byte other than 0 for its kind, its marks, and its number of parts if that is under 8.
+    pub fn form(&self) -> u8 {
+        let has = |mark| u8::from(self.marks.contains(mark));
+        let detail = match self.kind {
+            OperandKind::Name => {
+                has(Marks::INVERTED) | has(Marks::NEGATED) << 1 | has(Marks::OFFSET) << 2
+            }
+            _ if self.is_constant() => 0,
+            _ => self.data as u8 & 7 | has(Marks::UNIFIED) << 3,
+        };
+        (self.kind as u8 + 1) << 4 | detail
+    }
+
     /// Adds the value to `wide` if it does not fit.
     #[inline(always)]
     pub fn constant(span: Span, constant: Constant, wide: &mut Vec<u64>) -> Self {
@@ -79,10 +99,10 @@ impl Node {
             Constant::Double(value) => (OperandKind::Double, value.to_bits()),
         };
         if bits as i32 as u64 == bits && kind != OperandKind::Double {
-            return Self { span, kind, marks: Marks::empty(), data: bits as u32 };
+            return Self { data: bits as u32, ..Self::new(span, kind, Marks::empty()) };
         }
         wide.push(bits);
-        Self { span, kind, marks: Marks::WIDE, data: wide.len() as u32 - 1 }
+        Self { data: wide.len() as u32 - 1, ..Self::new(span, kind, Marks::WIDE) }
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use super::body::{Body, Outline, Statement, StatementKind};
-use super::operand::Node;
+use super::operand::{Marks, Node, OperandKind};
 use crate::source::Span;
 
 /// The operands of every instruction that differs from another only in its numbers.
@@ -24,9 +24,10 @@ pub struct Patterns {
     patterns: Vec<Pattern>,
     /// Their spans count from the start of the instruction.
     nodes: Vec<Node>,
+    forms: Vec<u8>,
 }
 
-/// Few instructions have more nodes. To copy this many and drop the rest is quicker than a loop.
+/// Few instructions have more nodes. To copy this many, and then overwrite the rest, is quicker than a loop.
 const USUAL_NODES: usize = 4;
 
 impl Patterns {
@@ -35,9 +36,20 @@ impl Patterns {
     pub fn add(&mut self, span: Span, guarded: bool, nodes: &[Node]) -> u32 {
         let (first_node, node_count) = (self.nodes.len() as u32, nodes.len() as u32);
         self.nodes.extend(nodes.iter().map(|node| node.moved(span.start.wrapping_neg())));
+        self.forms.extend(nodes.iter().map(Node::form));
         let length = span.end - span.start;
         self.patterns.push(Pattern { length, first_node, node_count, guarded });
         self.patterns.len() as u32 - 1
+    }
+
+    /// Copies nodes and their forms for an instruction at `start`.
+    #[inline(always)]
+    fn copy(&self, from: usize, count: usize, start: u32, nodes: &mut [Node], forms: &mut [u8]) {
+        let (own, nodes) = (&self.nodes[from..from + count], &mut nodes[..count]);
+        for index in 0..count {
+            nodes[index] = own[index].moved(start);
+        }
+        forms[..count].copy_from_slice(&self.forms[from..from + count]);
     }
 }
 
@@ -129,8 +141,13 @@ impl PackedBody {
 
     fn unpack(&self) -> Body {
         let patterns = self.patterns.get().expect("parsing has ended");
-        let mut nodes = Vec::with_capacity(self.code.node_count as usize + USUAL_NODES);
-        let unpack = |&PackedStatement { start, pattern, detail }: &PackedStatement| {
+        let node_count = self.code.node_count as usize;
+        let blank = Node::new(Span::default(), OperandKind::Name, Marks::empty());
+        let mut nodes = vec![blank; node_count + USUAL_NODES];
+        let mut forms = vec![0; node_count + Body::PADDING];
+        let mut statements = Vec::with_capacity(self.code.statements.len());
+        let mut next_node = 0;
+        for &PackedStatement { start, pattern, detail } in &self.code.statements {
             let Some(pattern) = patterns.patterns.get(pattern as usize) else {
                 let span = Span::new(start, start + detail);
                 let (span, kind) = match pattern {
@@ -139,30 +156,30 @@ impl PackedBody {
                     CLOSE => (span, StatementKind::Close),
                     _ => (self.items[detail as usize].span, StatementKind::Item(detail)),
                 };
-                return Statement { span, kind };
+                statements.push(Statement { span, kind });
+                continue;
             };
-            let (first, count) = (nodes.len(), pattern.node_count as usize);
-            let own = &patterns.nodes[pattern.first_node as usize..];
-            match own.first_chunk::<USUAL_NODES>() {
-                Some(usual) if count <= USUAL_NODES => {
-                    nodes.extend(usual.iter().map(|node| node.moved(start)));
-                    nodes.truncate(first + count);
+            let (from, to) = (pattern.first_node as usize, next_node as usize);
+            match pattern.node_count as usize {
+                ..=USUAL_NODES if from + USUAL_NODES <= patterns.nodes.len() => {
+                    patterns.copy(from, USUAL_NODES, start, &mut nodes[to..], &mut forms[to..])
                 }
-                _ => nodes.extend(own[..count].iter().map(|node| node.moved(start))),
+                count => patterns.copy(from, count, start, &mut nodes[to..], &mut forms[to..]),
             }
             let kind = StatementKind::Instruction {
                 mnemonic: detail,
-                first_node: first as u32,
-                end_node: (first + count) as u32,
+                first_node: next_node,
+                end_node: next_node + pattern.node_count,
                 guarded: pattern.guarded,
             };
-            Statement { span: Span::new(start, start + pattern.length), kind }
-        };
-        let statements = self.code.statements.iter().map(unpack).collect();
+            next_node += pattern.node_count;
+            statements.push(Statement { span: Span::new(start, start + pattern.length), kind });
+        }
+        nodes.truncate(node_count);
         for &(index, data) in &self.code.values {
             nodes[index as usize].data = data;
         }
         let (outline, constants) = (Arc::clone(&self.outline), self.code.constants.clone());
-        Body { outline, statements, nodes, constants }
+        Body { outline, statements, nodes, forms, constants }
     }
 }

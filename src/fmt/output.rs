@@ -52,6 +52,7 @@ impl Indent {
     pub const MOST_LEVELS: usize = 32;
     const MOST_SPACES: usize = 1024;
 
+    #[inline]
     pub fn levels(levels: usize) -> Self {
         Self { levels: levels.min(Self::MOST_LEVELS), spaces: 0 }
     }
@@ -80,6 +81,7 @@ pub struct Output<'s> {
     /// Text that starts at or before this offset stays as it is.
     pub verbatim_until: Option<usize>,
     pub first_difference: Option<u32>,
+    pub changes: usize,
     goal: Goal,
     text: Vec<u8>,
     /// The source before this offset is in `text`.
@@ -88,7 +90,7 @@ pub struct Output<'s> {
     indent_width: usize,
     use_tabs: bool,
     /// Whether lines start with what a token's gap can count.
-    has_plain_gaps: bool,
+    pub has_plain_gaps: bool,
 }
 
 impl<'s> Output<'s> {
@@ -106,6 +108,7 @@ impl<'s> Output<'s> {
             indent: Indent::default(),
             verbatim_until: None,
             first_difference: None,
+            changes: 0,
             goal,
             text: Vec::new(),
             copied: start as usize,
@@ -161,6 +164,7 @@ impl<'s> Output<'s> {
     /// Has `write` give the text that replaces the source from the cursor to `end`.
     #[inline(never)]
     fn replace(&mut self, end: usize, write: impl FnOnce(&mut Vec<u8>)) {
+        self.changes += 1;
         if self.goal == Goal::Text {
             self.text.extend_from_slice(&self.source[self.copied..self.cursor]);
             self.copied = end;

@@ -7,7 +7,7 @@ use super::rows::Row;
 use super::statement::Broken;
 use super::style::{LoopIndent, Style};
 use crate::ast::dialect::Dialect;
-use crate::ast::line::{Line, LineKind, LineSink, Token};
+use crate::ast::line::{Line, LineKind, LineSink, Margin, Token};
 use crate::source::Span;
 
 /// What the current line of output ends with.
@@ -158,25 +158,31 @@ impl LineSink for Printer<'_> {
         }
     }
 
-    fn is_well_spaced(&self, line: &Line) -> bool {
-        let is_respelt = matches!(line.kind, LineKind::Instruction(it) if it.canonical().is_some());
-        !is_respelt && self.has_flat_spacing(line.tokens)
+    fn margin(&self) -> Margin {
+        if self.out.is_done() {
+            return Margin::Ignored;
+        }
+        let is_plain = self.out.has_plain_gaps
+            && !self.out.is_verbatim()
+            && !self.row.is_open()
+            && self.unfinished.is_none()
+            && !matches!(self.tail, Tail::Nothing | Tail::LeadingComment)
+            && self.style.loop_indent != LoopIndent::Keep
+            && self.depth < Indent::MOST_LEVELS;
+        let indent = |depth| u8::try_from(self.out.width_of(Indent::levels(depth))).ok();
+        match indent(self.depth).zip(indent(self.depth.saturating_sub(1))) {
+            Some((statement_indent, label_indent)) if is_plain => {
+                Margin::At { depth: self.depth as u8, statement_indent, label_indent }
+            }
+            _ => Margin::Unknown,
+        }
     }
 
-    #[inline]
-    fn take_as_written(&mut self, kind: LineKind, statement: &Token) -> bool {
-        if self.out.is_done() {
-            return true;
-        }
-        if self.row.is_open() || self.unfinished.is_some() || self.tail == Tail::LeadingComment {
-            return false;
-        }
-        let indent = Indent::levels(self.depth);
-        if self.out.width_of(indent) + statement.span.range().len() > self.style.line_width {
-            return false;
-        }
-        self.start_statement(kind, std::slice::from_ref(statement));
-        self.out.pass(statement.span.end);
-        true
+    fn changes(&self) -> usize {
+        self.out.changes
+    }
+
+    fn skip_to(&mut self, end: u32) {
+        (self.out.cursor, self.tail, self.trailing) = (end as usize, Tail::Code, None);
     }
 }

@@ -109,13 +109,6 @@ impl Printer<'_> {
     #[inline]
     fn is_in_place(&self, tokens: &[Token]) -> bool {
         let (start, end) = (tokens[0].span.start, tokens[tokens.len() - 1].span.end);
-        self.out.column + (end - start) as usize <= self.style.line_width
-            && self.has_flat_spacing(tokens)
-    }
-
-    #[inline]
-    pub(super) fn has_flat_spacing(&self, tokens: &[Token]) -> bool {
-        let start = tokens[0].span.start;
         let is_spaced = |[previous, token]: &[Token; 2]| {
             if token.role != Role::FirstOperand {
                 return token.gap == measure::flat_gap(previous, token);
@@ -123,7 +116,8 @@ impl Printer<'_> {
             let written = (previous.span.end - start) as usize;
             token.gap.is(0, self.style.operand_column.saturating_sub(written).max(1))
         };
-        !tokens[0].kind.is_free_text()
+        self.out.column + (end - start) as usize <= self.style.line_width
+            && !tokens[0].kind.is_free_text()
             && tokens
                 .array_windows()
                 .all(|pair| measure::has_usual_gap(&pair[1]) || is_spaced(pair))

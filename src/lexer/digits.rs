@@ -1,20 +1,30 @@
 //! The values of runs of digits.
 
-/// The value of the first `count` bytes of `word`, which are from one to eight decimal digits.
+/// The value of the last `count` bytes of `word`, which are decimal digits. It has no loop, whose
+/// end would often be mispredicted.
 #[inline(always)]
-pub fn decimal_in_word(word: u64, count: u32) -> u32 {
-    let digits = word.wrapping_shl(64 - 8 * count) & 0x0F0F_0F0F_0F0F_0F0F;
+pub fn last_digits(word: &[u8; 8], count: usize) -> u32 {
+    static MASKS: [u64; 9] = {
+        let (mut masks, mut count) = ([0; 9], 1);
+        while count < masks.len() {
+            masks[count] = masks[count - 1] >> 8 | 0x0F << 56;
+            count += 1;
+        }
+        masks
+    };
+    let digits = u64::from_le_bytes(*word) & MASKS[count];
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
     (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32
 }
 
-/// The value of the `count` decimal digits that `text` starts with. They are from 1 to 19.
+/// The value of the `count` decimal digits that `text` ends with. They are at most 19.
 #[inline(always)]
 pub fn decimal(text: &[u8], count: usize) -> u64 {
-    match text.first_chunk() {
-        Some(&word) if count <= 8 => decimal_in_word(u64::from_le_bytes(word), count as u32).into(),
-        _ => text[..count].iter().fold(0, |value, digit| value * 10 + u64::from(digit & 0xF)),
+    match text.last_chunk() {
+        Some(word) if count <= 8 => last_digits(word, count).into(),
+        _ => (text[text.len() - count..].iter())
+            .fold(0, |value, it| value * 10 + u64::from(it & 0xF)),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The blanks between two tokens.
 
+use wide::u8x16;
+
 use super::block;
 
 /// Line feeds and then spaces, counted, so that the printer need not read them again.
@@ -28,6 +30,12 @@ impl Gap {
         Self::new(breaks, spaces) == Some(self)
     }
 
+    /// Whether it ends a line, perhaps has an empty one, and then has `spaces`.
+    #[inline(always)]
+    pub fn is_indent(self, spaces: u8) -> bool {
+        self.0.wrapping_sub(1 << 8) & !(1 << 8) == u16::from(spaces)
+    }
+
     /// Whether it is empty or has only spaces.
     #[inline]
     pub fn is_spaces(self) -> bool {
@@ -49,8 +57,20 @@ impl Gap {
         }
     }
 
+    /// The gap at `start` and its end, if it is one line feed and a few spaces.
+    #[inline(always)]
+    pub fn read_indent(source: &[u8], start: usize) -> Option<(Self, usize)> {
+        let [b'\n', line @ ..] = block::<17>(source, start)? else { return None };
+        let others = !u8x16::from_array(*line).simd_eq(u8x16::splat(b' ')).to_bitmask();
+        let spaces = others.trailing_zeros() as usize;
+        (*line.get(spaces)? > b' ').then_some((Self(1 << 8 | spaces as u16), start + 1 + spaces))
+    }
+
     #[inline(always)]
     fn read_long(source: &[u8], start: usize) -> (Self, usize) {
+        if let Some(found) = Self::read_indent(source, start) {
+            return found;
+        }
         let mut end = start;
         while source.get(end) == Some(&b'\n') {
             end += 1;

@@ -5,6 +5,7 @@ pub mod digits;
 mod gap;
 mod kind;
 mod long_tokens;
+pub mod numbered;
 pub mod stencil;
 
 use logos::Logos;

@@ -39,21 +39,13 @@ fn first_bytes(count: usize) -> u8x64 {
 
 #[inline(always)]
 fn mix(hash: u64, block: &Block) -> u64 {
-    const KEYS: [u64; 8] = [
-        0x243F_6A88_85A3_08D3,
-        0x1319_8A2E_0370_7344,
-        0xA409_3822_299F_31D0,
-        0x082E_FA98_EC4E_6C89,
-        0x4528_21E6_38D0_1377,
-        0xBE54_66CF_34E9_0C6C,
-        0xC0AC_29B7_C97C_50DD,
-        0x3F84_D5B5_B547_0917,
-    ];
-    let word = |index: usize| u64::from_le_bytes(block.as_chunks().0[index]) ^ KEYS[index];
-    (0..4).fold(hash.rotate_left(23), |hash, pair| {
-        let product = u128::from(word(2 * pair)) * u128::from(word(2 * pair + 1));
-        hash ^ product as u64 ^ (product >> 64) as u64
-    })
+    let word = |index: usize| u64::from_le_bytes(block.as_chunks().0[index]);
+    let fold = |left: u64, right: u64| {
+        let product = u128::from(left) * u128::from(right ^ 0x1319_8A2E_0370_7344);
+        product as u64 ^ (product >> 64) as u64
+    };
+    let head = fold(word(0) ^ hash, word(1)) ^ fold(word(2) ^ 0xA409_3822_299F_31D0, word(3));
+    fold(fold(head ^ word(4), word(5)) ^ word(6), word(7))
 }
 
 impl Stencil {
@@ -92,6 +84,7 @@ impl Stencil {
     }
 
     /// How many bytes it covers.
+    #[inline(always)]
     pub fn length(&self) -> usize {
         self.length
     }
@@ -114,10 +107,11 @@ impl Stencil {
     /// Whether `stored` starts with this stencil.
     #[inline(always)]
     pub fn starts(&self, stored: &[Block]) -> bool {
-        let is_same =
-            |(own, other): (&Block, &Block)| u8x64::from_array(*own) == u8x64::from_array(*other);
+        let is_same = |index: usize| {
+            u8x64::from_array(self.blocks[index]) == u8x64::from_array(stored[index])
+        };
         // Only the last block of a stencil has its terminator, so a shorter one differs.
-        self.blocks().iter().zip(stored).all(is_same)
+        is_same(0) && (self.length <= BLOCK_BYTES || (1..self.blocks().len()).all(is_same))
     }
 }
 

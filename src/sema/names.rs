@@ -139,8 +139,8 @@ pub struct Names<'m> {
     pub entities: Vec<Entity<'m>>,
     /// For each node of the body.
     pub(super) bindings: Vec<EntityId>,
-    /// For each node too.
-    pub(super) classes: Vec<Class>,
+    /// The [`Class`] of each node, padded as the body's forms are.
+    pub(super) classes: Vec<u8>,
     /// The function's own declarations, used or not.
     pub declared: Vec<Declared<'m>>,
     /// The labels of each `.branchtargets` list, by its index in the body's items.

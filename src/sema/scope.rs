@@ -68,7 +68,7 @@ pub struct Scopes<'m> {
     pub declared: Vec<Declared<'m>>,
     singles: FxHashMap<&'m [u8], u32>,
     stems: FxHashMap<&'m [u8], Stem>,
-    shortcuts: Shortcuts,
+    pub shortcuts: Shortcuts,
     /// The lowest-numbered variable of each stem and block, among the first `numbered_upto`.
     /// It is brought up to date only when a range is declared.
     numbered: FxHashMap<(&'m [u8], u32), (u64, u32)>,
@@ -211,12 +211,6 @@ impl<'m> Scopes<'m> {
         }
         *slot = index;
         Ok(hidden)
-    }
-
-    /// As [`Self::find`], but only for the members of the commonest ranges.
-    #[inline(always)]
-    pub fn find_by_shortcut(&self, source: &[u8], name: Span) -> Option<(usize, u64)> {
-        self.shortcuts.find(source.get(name.start as usize..)?, name.end - name.start)
     }
 
     /// The innermost declaration of `name`, and the name's place in its range.

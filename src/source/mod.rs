@@ -29,21 +29,25 @@ pub struct Span {
 
 impl Span {
     /// The span from `start` up to `end`.
+    #[inline]
     pub const fn new(start: u32, end: u32) -> Self {
         Self { start, end }
     }
 
     /// The span of a range of offsets, in a source that is within the size limit.
+    #[inline]
     pub const fn of(range: Range<usize>) -> Self {
         Self::new(range.start as u32, range.end as u32)
     }
 
     /// The empty span at `offset`.
+    #[inline]
     pub const fn at(offset: u32) -> Self {
         Self::new(offset, offset)
     }
 
     /// The span from the start of this one to the end of `last`.
+    #[inline]
     pub const fn to(self, last: Self) -> Self {
         Self::new(self.start, last.end)
     }
@@ -55,11 +59,13 @@ impl Span {
     }
 
     /// The span as a range, to index the source with.
+    #[inline]
     pub const fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
     /// Whether `offset` is inside the span or at its end.
+    #[inline]
     pub const fn touches(self, offset: u32) -> bool {
         self.start <= offset && offset <= self.end
     }

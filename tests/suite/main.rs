@@ -16,6 +16,7 @@ mod non_ascii;
 mod programs;
 mod properties;
 mod register_pressure;
+mod repeats;
 mod rule_examples;
 mod saved_files;
 mod support;

@@ -8,6 +8,7 @@ use crate::ast::operand::{Constant, Marks, Node, OperandKind};
 use crate::ast::packed::PackedStatement;
 use crate::isa::tables::is_opcode;
 use crate::lexer::TokenKind;
+use crate::lexer::numbered::Numbered;
 use crate::source::Span;
 use crate::wording::code;
 
@@ -54,6 +55,12 @@ impl Parser<'_, '_> {
         }
         self.semicolon(if has_operands { "`,` or `;`" } else { "`;`" })?;
         let span = self.since(start);
+        // The names of a template are not those of the text that is parsed.
+        for node in self.nodes.iter_mut().filter(|_| !self.dialect.template) {
+            if node.kind == OperandKind::Name {
+                node.numbered = Numbered::of(self.module.text(node.span));
+            }
+        }
         let pattern = self.workspace.patterns.add(span, guarded, &self.nodes);
         let index = self.workspace.mnemonics.index_in(&mut self.outline.mnemonics, mnemonic);
         self.code.statements.push(PackedStatement::instruction(span.start, pattern, index));
@@ -174,7 +181,7 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn push_node(&mut self, span: Span, kind: OperandKind, marks: Marks) -> usize {
-        self.nodes.push(Node { span, kind, marks, data: 0 });
+        self.nodes.push(Node::new(span, kind, marks));
         self.nodes.len() - 1
     }
 
@@ -190,7 +197,7 @@ impl Parser<'_, '_> {
     /// Puts a new parent before the node at `first`.
     fn wrap_node(&mut self, first: usize, kind: OperandKind) {
         let span = self.since(self.nodes[first].span);
-        self.nodes.insert(first, Node { span, kind, marks: Marks::empty(), data: 0 });
+        self.nodes.insert(first, Node::new(span, kind, Marks::empty()));
         self.close_node(first);
     }
 

@@ -30,21 +30,27 @@ impl Literal {
         literal.read(text).map(|_| literal)
     }
 
-    /// The value that `text` starts with.
+    /// The value that `text` ends with.
     #[inline(always)]
     pub fn read(self, text: &[u8]) -> Option<Constant> {
         match self {
             Self::Decimal { digits, is_negated } => {
-                let text = &text[usize::from(is_negated)..];
                 let value = decimal(text, digits.into()) as i64;
-                let is_octal = (text[0] == b'0') & (digits > 1);
+                let is_octal = (text[text.len() - usize::from(digits)] == b'0') & (digits > 1);
                 (!is_octal).then_some(Constant::Int(if is_negated { -value } else { value }))
             }
-            _ if text[0] != b'0' => None,
             Self::Single => {
-                Some(Constant::Single(f32::from_bits(hexadecimal(&text[2..10]) as u32)))
+                hex_float::<10>(text).map(|bits| Constant::Single(f32::from_bits(bits as u32)))
             }
-            Self::Double => Some(Constant::Double(f64::from_bits(hexadecimal(&text[2..18])))),
+            Self::Double => {
+                hex_float::<18>(text).map(|bits| Constant::Double(f64::from_bits(bits)))
+            }
         }
     }
+}
+
+#[inline(always)]
+fn hex_float<const LENGTH: usize>(text: &[u8]) -> Option<u64> {
+    let literal = text.last_chunk::<LENGTH>()?;
+    (literal[0] == b'0').then(|| hexadecimal(&literal[2..]))
 }

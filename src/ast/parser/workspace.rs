@@ -24,7 +24,7 @@ impl Workspace {
     }
 
     /// Parses the items in `span`, and gives each statement to `sink`. The sinks of one workspace
-    /// must agree on what is well spaced.
+    /// must lay out a statement alike.
     pub fn parse<'s>(
         &mut self,
         source: &'s [u8],

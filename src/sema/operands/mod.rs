@@ -14,7 +14,7 @@ use crate::isa::signature::{Expected, Shape, Signature};
 use crate::source::Span;
 pub use address::AddressFault;
 use fit::Fitter;
-use memo::{MOST_NODES, Memo, Verdict};
+use memo::{Key, MOST_NODES, Memo, Verdict};
 
 /// Why an operand does not fit.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,23 +87,24 @@ impl<'m> Typing<'m> {
         let chosen = vec![NO_SIGNATURE; body.statements.len()];
         let roles = vec![Role::Read; body.nodes.len() + MOST_NODES];
         let mut typing = Self { chosen, roles, ..Self::default() };
-        let (fitter, mut memo) = (Fitter::new(module, names), Memo::of(body, names));
+        let (fitter, mut memo) = (Fitter::new(module, names), Memo::take());
         for instruction in body.instructions() {
-            let (index, key) = (instruction.index as usize, memo.key(instruction));
-            let nodes =
-                instruction.first_node as usize..instruction.first_node as usize + MOST_NODES;
+            let (index, key) = (instruction.index as usize, Key::of(instruction, names));
             let known = key.and_then(|key| memo.get(key));
             if let Some(verdict) = known {
                 debug_assert!(typing.check(&fitter, header, instruction));
-                debug_assert!(typing.verdict(instruction) == verdict);
+                debug_assert!(typing.verdict(instruction) == *verdict);
                 typing.chosen[index] = verdict.signature;
-                typing.roles[nodes].copy_from_slice(&verdict.roles);
+                *typing.roles[instruction.first_node as usize..]
+                    .first_chunk_mut()
+                    .expect("it is padded") = verdict.roles;
             } else if typing.check(&fitter, header, instruction)
                 && let Some(key) = key
             {
                 memo.insert(key, instruction, names, typing.verdict(instruction));
             }
         }
+        memo.give_back();
         typing.roles.truncate(body.nodes.len());
         typing
     }

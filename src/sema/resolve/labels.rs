@@ -114,7 +114,7 @@ impl<'m> Resolver<'m, '_> {
             User::Node(index) => {
                 self.names.bindings[index as usize] = id;
                 self.names.classes[index as usize] =
-                    Class::of(self.names.entities[id.index()].declaration);
+                    Class::of(self.names.entities[id.index()].declaration).0;
             }
             User::Directive => self.names.directive_references.push((name.span, id)),
             User::List { item, position, .. } => {

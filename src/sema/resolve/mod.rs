@@ -11,19 +11,28 @@ use smallvec::SmallVec;
 use self::labels::{Use, User};
 use super::globals::Globals;
 use super::names::{Class, Declaration, Entity, EntityId, Names};
-use super::scope::{Declared, Scopes};
+use super::scope::Scopes;
 use crate::ast::item::Item;
 use crate::ast::{Body, Function, ItemKind, Module, OperandKind, StatementKind, Variable};
 use crate::isa::Kinds;
 use crate::isa::tables::special_register;
 use crate::source::Span;
 
-#[derive(Clone, Copy)]
-struct Local {
+/// A declaration of the function.
+struct Local<'m> {
     /// Where its entries in [`Resolver::slots`] start, unless it has too many.
     first_slot: Option<u32>,
     class: Class,
-    register_kind: Kinds,
+    /// What each of its names stands for, but for the first use.
+    entity: Entity<'m>,
+}
+
+impl<'m> Local<'m> {
+    #[inline(always)]
+    fn add_entity(&self, entities: &mut Vec<Entity<'m>>, first_use: Span) -> EntityId {
+        entities.push_mut(self.entity).first_use = first_use;
+        EntityId(entities.len() as u32 - 1)
+    }
 }
 
 struct Resolver<'m, 'g> {
@@ -33,7 +42,7 @@ struct Resolver<'m, 'g> {
     items: &'m [Item],
     scopes: Scopes<'m>,
     /// For each declaration.
-    locals: Vec<Local>,
+    locals: Vec<Local<'m>>,
     slots: Vec<EntityId>,
     /// The entities of the ranges that have no slots.
     sparse: FxHashMap<(usize, u64), EntityId>,
@@ -82,7 +91,7 @@ impl<'m> Names<'m> {
             names: Self {
                 entities: Vec::with_capacity(body.statements.len()),
                 bindings: vec![EntityId::NONE; body.nodes.len()],
-                classes: vec![Class::UNIQUE; body.nodes.len()],
+                classes: vec![Class::UNIQUE.0; body.forms.len()],
                 ..Self::default()
             },
         };
@@ -184,7 +193,12 @@ impl<'m> Resolver<'m, '_> {
         self.locals.push(Local {
             first_slot: fits.then_some(first as u32),
             class: Class::of(declaration),
-            register_kind: register_kind(declaration),
+            entity: Entity {
+                declaration,
+                declared_at: Some(name),
+                first_use: name,
+                register_kind: register_kind(declaration),
+            },
         });
         if fits {
             self.slots.resize(first + count as usize, EntityId::NONE);
@@ -195,36 +209,58 @@ impl<'m> Resolver<'m, '_> {
     }
 
     /// Binds the names among `nodes`, and leaves the range empty.
-    #[inline(never)]
+    #[inline]
     fn operands(&mut self, nodes: &mut Range<usize>) {
-        let source = self.module.source;
-        for (node, index) in self.body.nodes[nodes.clone()].iter().zip(nodes.clone()) {
+        while nodes.start < nodes.end {
+            nodes.start = self.operands_by_shortcut(nodes.clone());
+            if let Some(index) = nodes.next() {
+                let name = self.body.nodes[index].span;
+                self.bind_or_wait(
+                    Cow::Borrowed(self.module.text(name)),
+                    name,
+                    User::Node(index as u32),
+                );
+            }
+        }
+    }
+
+    /// Binds names up to one that has no shortcut, and gives its index.
+    #[inline(never)]
+    fn operands_by_shortcut(&mut self, range: Range<usize>) -> usize {
+        let (source, nodes) = (self.module.source, &self.body.nodes[range.clone()]);
+        let bindings = &mut self.names.bindings[range.clone()][..nodes.len()];
+        let classes = &mut self.names.classes[range.clone()][..nodes.len()];
+        let (locals, slots) = (&self.locals[..], &mut self.slots[..]);
+        for index in 0..nodes.len() {
+            let node = &nodes[index];
             if node.kind != OperandKind::Name {
                 continue;
             }
-            if let Some(found) = self.scopes.find_by_shortcut(source, node.span) {
-                self.names.classes[index] = self.locals[found.0].class;
-                self.names.bindings[index] = self.local(found, node.span);
-            } else {
-                let text = Cow::Borrowed(&source[node.span.range()]);
-                self.bind_or_wait(text, node.span, User::Node(index as u32));
+            let Some(number) = node.numbered.number(source, node.span) else {
+                return range.start + index;
+            };
+            let Some(declared) = self.scopes.shortcuts.range(node.numbered.stem(), number) else {
+                return range.start + index;
+            };
+            let local = &locals[declared];
+            let Some(first_slot) = local.first_slot else { return range.start + index };
+            let slot = &mut slots[first_slot as usize + number as usize];
+            if *slot == EntityId::NONE {
+                *slot = local.add_entity(&mut self.names.entities, node.span);
             }
+            (bindings[index], classes[index]) = (*slot, local.class.0);
         }
-        nodes.start = nodes.end;
+        range.end
     }
 
-    #[inline(always)]
-    fn local(&mut self, (index, number): (usize, u64), first_use: Span) -> EntityId {
-        let Local { first_slot, register_kind, .. } = self.locals[index];
-        let slot = match first_slot {
+    fn local(&mut self, (index, number): (usize, u64), name: Span) -> EntityId {
+        let local = &self.locals[index];
+        let slot = match local.first_slot {
             Some(first) => &mut self.slots[first as usize + number as usize],
-            None => sparse_slot(&mut self.sparse, (index, number)),
+            None => self.sparse.entry((index, number)).or_insert(EntityId::NONE),
         };
         if *slot == EntityId::NONE {
-            let Declared { declaration, name, .. } = self.scopes.declared[index];
-            *slot = EntityId(self.names.entities.len() as u32);
-            let declared_at = Some(name);
-            self.names.entities.push(Entity { declaration, declared_at, first_use, register_kind });
+            *slot = local.add_entity(&mut self.names.entities, name);
         }
         *slot
     }
@@ -250,11 +286,6 @@ impl<'m> Resolver<'m, '_> {
         self.outer.insert(text, id);
         Some(id)
     }
-}
-
-#[cold]
-fn sparse_slot(sparse: &mut FxHashMap<(usize, u64), EntityId>, key: (usize, u64)) -> &mut EntityId {
-    sparse.entry(key).or_insert(EntityId::NONE)
 }
 
 fn register_kind(declaration: Declaration) -> Kinds {

@@ -4,16 +4,20 @@
 //! Only what parses without a fault and whatever its digits are is remembered, so the memo never
 //! changes a result.
 
+mod relay;
+
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Parser;
+use self::relay::Relay;
 use super::literal::Literal;
-use crate::ast::line::{Line, LineKind, Role, Token};
+use super::{Parser, Workspace};
+use crate::ast::line::{LineKind, Role, Token};
 use crate::ast::location::Location;
 use crate::ast::operand::{Constant, Marks, Node};
-use crate::ast::packed::PackedStatement;
+use crate::ast::packed::{PackedCode, PackedStatement};
+use crate::isa::MnemonicCache;
 use crate::lexer::stencil::{Block, Stencil};
 use crate::lexer::{Gap, NO_VALUE, TokenKind};
 use crate::source::Span;
@@ -26,10 +30,20 @@ pub enum Meaning {
     Location { label: Option<(u16, u16)> },
 }
 
+impl Meaning {
+    fn line_kind(self, mnemonics: &MnemonicCache) -> LineKind<'_> {
+        match self {
+            Self::Instruction { mnemonic, .. } => LineKind::Instruction(mnemonics.get(mnemonic)),
+            Self::Label { .. } => LineKind::Label,
+            Self::Location { .. } => LineKind::Directive,
+        }
+    }
+}
+
 /// A constant of a statement.
 #[derive(Clone, Copy)]
 struct Hole {
-    offset: u16,
+    end: u16,
     literal: Literal,
     /// In an instruction, which of its nodes this is, and the marks of that node.
     node: u16,
@@ -44,8 +58,9 @@ struct Entry {
     first_token: u32,
     length: u16,
     hole_count: u16,
-    /// There are none if the sink takes the statement as it is written.
     token_count: u16,
+    /// A bit for each depth at which the sink has left it as it was.
+    settled: u32,
 }
 
 #[derive(Default)]
@@ -88,26 +103,59 @@ fn may_go_on(text: &[u8]) -> bool {
     matches!(text, [b',' | b'/' | b'#', ..] | [b'.', b'b' | b'c', ..])
 }
 
+/// The gap after a statement and its end, if the statement ends its line. If it does not, the sink
+/// has to see it together with what follows.
+#[inline(always)]
+fn line_break(source: &[u8], end: usize) -> Option<(Gap, usize)> {
+    #[inline(never)]
+    fn other(source: &[u8], end: usize) -> Option<(Gap, usize)> {
+        matches!(source[end..], [b'\n', ..] | [b'\r', b'\n', ..]).then(|| Gap::read(source, end))
+    }
+    Gap::read_indent(source, end).or_else(|| other(source, end))
+}
+
+#[inline(always)]
+fn add_values(code: &mut PackedCode, source: &[u8], start: usize, holes: &[Hole]) -> Option<()> {
+    for hole in holes {
+        let constant = hole.literal.read(&source[..start + usize::from(hole.end)])?;
+        let node = Node::constant(Span::default(), constant, &mut code.constants);
+        (node.marks == hole.marks).then_some(())?;
+        code.values.push((code.node_count + u32::from(hole.node), node.data));
+    }
+    Some(())
+}
+
+#[inline(never)]
+fn location(
+    source: &[u8],
+    span: Span,
+    label: Option<(u16, u16)>,
+    holes: &[Hole],
+) -> Option<Location> {
+    let mut positions = [[0; 3]; 2];
+    for (number, hole) in positions.as_flattened_mut().iter_mut().zip(holes) {
+        let text = &source[..span.start as usize + usize::from(hole.end)];
+        let Constant::Int(value) = hole.literal.read(text)? else { return None };
+        *number = value.try_into().ok()?;
+    }
+    let label = label.map(|(start, end)| Span::new(start.into(), end.into()).moved(span.start));
+    Some(Location { span, position: positions[0], inlined: label.map(|it| (it, positions[1])) })
+}
+
 impl Parser<'_, '_> {
     fn faults(&self) -> usize {
         self.module.syntax_errors.len() + self.module.constant_errors.len()
     }
 
     /// Takes the statements that are remembered, up to one that is not.
-    #[inline(never)]
+    #[inline]
     pub(super) fn take_repeats(&mut self) {
+        self.workspace.memo.unknown = None;
         // Text for the C preprocessor has faults that are not counted.
-        if self.dialect.preprocessed.is_some() {
-            return;
-        }
-        let source = self.window.source();
-        loop {
-            let (mut gap, mut start) = (self.token.gap, self.token.span.start as usize);
-            let mut taken = None;
-            while let Some((end, next_gap, next)) = self.take_repeat(source, gap, start) {
-                (taken, gap, start) = (Some(end as u32), next_gap, next);
-            }
-            let Some(end) = taken else { return };
+        while self.dialect.preprocessed.is_none()
+            && may_repeat(&self.module.source[self.token.span.start as usize..])
+            && let Some(end) = self.take_run()
+        {
             self.previous = Span::new(end - 1, end);
             self.window.restart(end);
             self.advance();
@@ -118,114 +166,65 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Gives the end of the statement at `start`, the gap after it, and the end of that gap.
-    #[inline(always)]
-    fn take_repeat(
-        &mut self,
-        source: &[u8],
-        gap: Gap,
-        start: usize,
-    ) -> Option<(usize, Gap, usize)> {
-        let (text, memo) = (&source[start..], &mut self.workspace.memo);
-        if !may_repeat(text) || !memo.stencil.read(text) {
-            memo.unknown = None;
-            return None;
-        }
-        let is_same =
-            |entry: &&Entry| memo.stencil.starts(&memo.blocks[entry.first_block as usize..]);
-        let Some(&entry) = memo.entries.get(&memo.stencil.hash()).filter(is_same) else {
-            self.workspace.memo.unknown = Some((start as u32, self.faults()));
-            return None;
-        };
-        memo.unknown = None;
-        // The stencil's end is known long before the entry's, and the next statement waits for it.
-        let end = match entry.meaning {
-            Meaning::Instruction { .. } => start + memo.stencil.length(),
-            _ => start + usize::from(entry.length),
-        };
-        // The sink lays out a statement together with what follows it on its line.
-        if !matches!(source.get(end), Some(b'\n' | b'\r')) {
-            return None;
-        }
-        let (next_gap, next) = Gap::read(source, end);
-        let span = Span::of(start..end);
-        let holes = range(entry.first_hole, entry.hole_count);
-        match entry.meaning {
-            Meaning::Instruction { pattern, mnemonic, node_count } => {
-                let known = self.code.values.len();
-                let is_taken = self.read_values(text, holes).is_some()
-                    && self.hand_on(&entry, source[start], gap, span);
-                if !is_taken {
-                    self.code.values.truncate(known);
-                    return None;
+    /// Takes remembered statements with nothing between them, and gives the end of the last.
+    #[inline(never)]
+    fn take_run(&mut self) -> Option<u32> {
+        let (source, faults) = (self.window.source(), self.faults());
+        let (mut gap, mut start) = (self.token.gap, self.token.span.start as usize);
+        let Workspace { memo, mnemonics, .. } = &mut *self.workspace;
+        let (code, outline) = (&mut self.code, &mut self.outline);
+        let mut relay = Relay::new(self.sink.as_deref_mut().map(|sink| sink as _));
+        let mut taken = None;
+        while memo.stencil.read(&source[start..]) {
+            let Some(entry) = (memo.entries.get_mut(&memo.stencil.hash()))
+                .filter(|entry| memo.stencil.starts(&memo.blocks[entry.first_block as usize..]))
+            else {
+                memo.unknown = Some((start as u32, faults));
+                break;
+            };
+            // The stencil's end is known long before the entry's, and the next statement waits for it.
+            let end = match entry.meaning {
+                Meaning::Instruction { .. } => start + memo.stencil.length(),
+                _ => start + usize::from(entry.length),
+            };
+            let Some((next_gap, next)) = line_break(source, end) else { break };
+            let span = Span::of(start..end);
+            let holes = &memo.holes[range(entry.first_hole, entry.hole_count)];
+            match entry.meaning {
+                Meaning::Instruction { pattern, mnemonic, node_count } => {
+                    let known = code.values.len();
+                    if add_values(code, source, start, holes).is_none() {
+                        code.values.truncate(known);
+                        break;
+                    }
+                    let mnemonic = mnemonics.index_in(&mut outline.mnemonics, mnemonic);
+                    code.statements
+                        .push(PackedStatement::instruction(span.start, pattern, mnemonic));
+                    code.node_count += u32::from(node_count);
                 }
-                let mnemonic =
-                    self.workspace.mnemonics.index_in(&mut self.outline.mnemonics, mnemonic);
-                self.code
-                    .statements
-                    .push(PackedStatement::instruction(span.start, pattern, mnemonic));
-                self.code.node_count += u32::from(node_count);
-            }
-            _ if may_go_on(&source[next..]) => return None,
-            Meaning::Label { length } => {
-                self.hand_on(&entry, source[start], gap, span).then_some(())?;
-                let name = Span::new(span.start, span.start + u32::from(length));
-                self.code.statements.push(PackedStatement::label(name));
-            }
-            Meaning::Location { label } => {
-                let mut numbers = [[0; 3]; 2];
-                for (number, hole) in numbers.as_flattened_mut().iter_mut().zip(&memo.holes[holes])
-                {
-                    let Constant::Int(value) = hole.literal.read(&text[hole.offset.into()..])?
-                    else {
-                        return None;
-                    };
-                    *number = value.try_into().ok()?;
+                _ if may_go_on(&source[next..]) => break,
+                Meaning::Label { length } => {
+                    let name = Span::new(span.start, span.start + u32::from(length));
+                    code.statements.push(PackedStatement::label(name));
                 }
-                self.hand_on(&entry, source[start], gap, span).then_some(())?;
-                let label =
-                    label.map(|(from, to)| Span::new(from.into(), to.into()).moved(span.start));
-                let inlined = label.map(|label| (label, numbers[1]));
-                self.outline.locations.push(Location { span, position: numbers[0], inlined });
+                Meaning::Location { label } => {
+                    let Some(location) = location(source, span, label, holes) else { break };
+                    outline.locations.push(location);
+                }
+            }
+            let is_label = matches!(entry.meaning, Meaning::Label { .. });
+            if !relay.skips(entry.settled, is_label, gap, span.end) {
+                let tokens = &memo.tokens[range(entry.first_token, entry.token_count)];
+                let kind = entry.meaning.line_kind(mnemonics);
+                entry.settled |= relay.hand_on(kind, tokens, gap, span.start, &mut memo.line);
+            }
+            (taken, gap, start) = (Some(span.end), next_gap, next);
+            if !may_repeat(&source[start..]) {
+                break;
             }
         }
-        Some((end, next_gap, next))
-    }
-
-    #[inline(always)]
-    fn read_values(&mut self, text: &[u8], holes: Range<usize>) -> Option<()> {
-        for hole in &self.workspace.memo.holes[holes] {
-            let constant = hole.literal.read(&text[hole.offset.into()..])?;
-            let node = Node::constant(Span::default(), constant, &mut self.code.constants);
-            (node.marks == hole.marks).then_some(())?;
-            self.code.values.push((self.code.node_count + u32::from(hole.node), node.data));
-        }
-        Some(())
-    }
-
-    /// Gives the statement at `span` to the sink, unless that needs tokens that were not kept.
-    #[inline(always)]
-    fn hand_on(&mut self, entry: &Entry, first_byte: u8, gap: Gap, span: Span) -> bool {
-        let Some(sink) = &mut self.sink else { return true };
-        let kind = match entry.meaning {
-            Meaning::Instruction { mnemonic, .. } => {
-                LineKind::Instruction(self.workspace.mnemonics.get(mnemonic))
-            }
-            Meaning::Label { .. } => LineKind::Label,
-            Meaning::Location { .. } => LineKind::Directive,
-        };
-        if entry.token_count == 0 {
-            let first = if first_byte == b'@' { TokenKind::At } else { TokenKind::Name };
-            let whole = Token { span, kind: first, role: Role::Word, gap, value: NO_VALUE };
-            return sink.take_as_written(kind, &whole);
-        }
-        let Memo { tokens, line, .. } = &mut self.workspace.memo;
-        let tokens = tokens[range(entry.first_token, entry.token_count)].iter();
-        line.clear();
-        line.extend(tokens.map(|token| Token { span: token.span.moved(span.start), ..*token }));
-        line[0].gap = gap;
-        sink.line(&Line { kind, tokens: line, unfinished: false });
-        true
+        relay.catch_up();
+        taken
     }
 
     /// Remembers the statement at `span`, which has just been parsed, if its stencil was new.
@@ -248,7 +247,7 @@ impl Parser<'_, '_> {
     #[inline(never)]
     fn add_entry(&mut self, span: Span, meaning: Meaning, first_hole: usize) -> Option<()> {
         let (source, memo) = (self.module.source, &mut self.workspace.memo);
-        let (kind, nodes, hole_count) = match meaning {
+        let (nodes, hole_count) = match meaning {
             Meaning::Instruction { mnemonic, .. } => {
                 let mnemonic = self.workspace.mnemonics.get(mnemonic);
                 // After one that takes no operands, a name's spelling decides how it is parsed.
@@ -257,12 +256,10 @@ impl Parser<'_, '_> {
                     self.nodes.is_empty() || signatures.any(|it| !it.operands.is_empty());
                 (is_usual && span.range().len() == memo.stencil.length()).then_some(())?;
                 let constants = self.nodes.iter().filter(|node| node.is_constant()).count();
-                (LineKind::Instruction(mnemonic), &self.nodes[..], constants)
+                (&self.nodes[..], constants)
             }
-            Meaning::Label { .. } => (LineKind::Label, &[][..], 0),
-            Meaning::Location { label } => {
-                (LineKind::Directive, &[][..], if label.is_some() { 6 } else { 3 })
-            }
+            Meaning::Label { .. } => (&[][..], 0),
+            Meaning::Location { label } => (&[][..], if label.is_some() { 6 } else { 3 }),
         };
         let is_instruction = matches!(meaning, Meaning::Instruction { .. });
         let tokens = self.window.line();
@@ -278,8 +275,8 @@ impl Parser<'_, '_> {
                     };
                     (whole.end == token.span.end).then_some(())?;
                     let literal = Literal::of(token.kind, &source[whole.range()])?;
-                    let offset = (whole.start - span.start) as u16;
-                    memo.holes.push(Hole { offset, literal, node, marks });
+                    let end = (whole.end - span.start) as u16;
+                    memo.holes.push(Hole { end, literal, node, marks });
                 }
                 TokenKind::Plus if !is_instruction => return None,
                 kind if kind.is_free_text() => return None,
@@ -291,9 +288,7 @@ impl Parser<'_, '_> {
         }
         (memo.holes.len() - first_hole == hole_count).then_some(())?;
 
-        let line = Line { kind, tokens, unfinished: false };
-        let needs_tokens = self.sink.as_ref().is_some_and(|sink| !sink.is_well_spaced(&line));
-        let tokens = if needs_tokens { tokens } else { &[] };
+        let tokens = if self.sink.is_some() { tokens } else { &[] };
         let entry = Entry {
             meaning,
             first_block: memo.blocks.len() as u32,
@@ -302,6 +297,7 @@ impl Parser<'_, '_> {
             length: span.range().len() as u16,
             hole_count: hole_count as u16,
             token_count: tokens.len() as u16,
+            settled: 0,
         };
         let moved =
             |token: &Token| Token { span: token.span.moved(to_start), value: NO_VALUE, ..*token };
