@@ -131,11 +131,13 @@ impl<'s> Directives<'s> {
     /// unless the build says otherwise.
     fn scope_of(&self, name: &[u8]) -> Option<(usize, u32)> {
         const MOST_SKIPPED: usize = 8;
+        const LONGEST_LINE: usize = 256;
         let is_default = |branch: &Branch| {
-            let line = self.source[branch.start as usize + 1..].trim_ascii_start();
-            let guarded = ["ifndef", "if !defined(", "if !defined"]
-                .map(|it| line.strip_prefix(it.as_bytes()));
-            guarded.into_iter().flatten().any(|rest| first_word(rest) == name)
+            let text = &self.source[branch.start as usize + 1..];
+            let line = leading(&text[..text.len().min(LONGEST_LINE)], |it| !b"/\n".contains(&it));
+            let words =
+                line.split(|byte| b" \t\r()".contains(byte)).filter(|word| !word.is_empty());
+            words.clone().eq([b"ifndef", name]) || words.eq([b"if", &b"!defined"[..], name])
         };
         let branches = self.branches.iter().enumerate().rev().enumerate();
         let mut open = branches.filter(|(skipped, (_, it))| {

@@ -1,7 +1,7 @@
 //! The calls of a Python module, and what its names are bound to.
 
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal, walk_body};
-use ruff_python_ast::{AnyNodeRef as Node, Expr, ExprCall, Stmt, StmtIf};
+use ruff_python_ast::{AnyNodeRef as Node, Expr, ExprCall, Operator, Stmt, StmtIf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Function, span_of};
@@ -31,8 +31,10 @@ pub struct Call<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Binding<'a> {
-    /// Only a plain assignment has one.
+    /// Only an assignment to the name alone has one.
     pub value: Option<&'a Expr>,
+    /// For a `+=`, where it starts. The value is then added to what the name is there.
+    pub added_at: Option<u32>,
     /// Where it takes effect.
     pub at: u32,
     pub place: Place<'a>,
@@ -110,8 +112,8 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn bind(&mut self, name: &'a str, value: Option<&'a Expr>, at: u32, place: Place<'a>) {
-        self.bindings.entry((place.scope, name)).or_default().push(Binding { value, at, place });
+    fn bind(&mut self, name: &'a str, binding: Binding<'a>) {
+        self.bindings.entry((binding.place.scope, name)).or_default().push(binding);
     }
 
     fn note(&mut self, node: Node<'a>, parent: Option<Node<'a>>, place: Place<'a>) {
@@ -122,9 +124,13 @@ impl<'a> Names<'a> {
                     Some(Node::StmtAssign(it)) => (Some(&*it.value), span_of(it).end),
                     Some(Node::StmtAnnAssign(it)) if it.value.is_none() => return,
                     Some(Node::StmtAnnAssign(it)) => (it.value.as_deref(), span_of(it).end),
+                    Some(Node::StmtAugAssign(it)) if it.op == Operator::Add => {
+                        (Some(&*it.value), span_of(it).end)
+                    }
                     _ => (None, start),
                 };
-                return self.bind(&name.id, value, at, place);
+                let added_at = matches!(parent, Some(Node::StmtAugAssign(_))).then_some(start);
+                return self.bind(&name.id, Binding { value, added_at, at, place });
             }
             Node::ExprCall(call) => {
                 let name = match &*call.func {
@@ -159,7 +165,9 @@ impl<'a> Names<'a> {
             Node::PatternMatchMapping(it) => it.rest.as_ref(),
             _ => None,
         };
-        name.into_iter().for_each(|name| self.bind(name.as_str(), None, start, place));
+        if let Some(name) = name {
+            self.bind(name.as_str(), Binding { value: None, added_at: None, at: start, place });
+        }
     }
 
     fn place_within(

@@ -1,7 +1,7 @@
 //! The text of a Python expression, with a hole for each part that only running it would tell.
 
 use ruff_python_ast::{
-    ConversionFlag, Expr, ExprCall, ExprIf, FStringPart, InterpolatedElement,
+    ConversionFlag, Expr, ExprCall, ExprIf, ExprSubscript, FStringPart, InterpolatedElement,
     InterpolatedStringElement, Number, Operator, StmtIf, StringLiteral,
 };
 
@@ -24,8 +24,8 @@ enum Value {
 /// A condition on which a template depends.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Condition<'a> {
-    /// An `if` statement, by where it starts.
-    Statement(u32),
+    /// An `if` statement or a dictionary, by where it starts.
+    At(u32),
     /// The text of the test in `a if test else b`.
     Test(&'a [u8]),
 }
@@ -103,13 +103,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn value(&mut self, expression: &'a Expr) -> Value {
-        if self.depth == MOST_NESTED || !self.spend(0) {
-            return Value::Unknown;
-        }
-        self.depth += 1;
-        let value = self.evaluate(expression).unwrap_or(Value::Unknown);
-        self.depth -= 1;
-        value
+        self.within(self.scope, |this| this.evaluate(expression))
     }
 
     fn evaluate(&mut self, expression: &'a Expr) -> Option<Value> {
@@ -127,6 +121,7 @@ impl<'a> Evaluator<'a> {
             }
             Expr::Name(name) => return self.name(&name.id, span_of(name).start),
             Expr::If(node) => return self.either(node),
+            Expr::Subscript(node) => return self.entry(node),
             Expr::Call(call) => return self.call(call),
             Expr::BinOp(node) => match (self.value(&node.left), node.op, self.value(&node.right)) {
                 (Value::Text(part), Operator::Mult, Value::Integer(Some(count))) => {
@@ -199,22 +194,56 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    fn binding(&mut self, name: &'a str, at: u32) -> Option<Binding<'a>> {
+        match self.names.meaning(name, self.scope, at)? {
+            Meaning::Bound(binding) => Some(binding),
+            Meaning::Chosen(node, bindings) => self.chosen(node, bindings),
+        }
+    }
+
+    /// Goes one level deeper, in `scope`.
+    fn within(&mut self, scope: usize, evaluate: impl FnOnce(&mut Self) -> Option<Value>) -> Value {
+        if self.depth == MOST_NESTED || !self.spend(0) {
+            return Value::Unknown;
+        }
+        let outer = std::mem::replace(&mut self.scope, scope);
+        self.depth += 1;
+        let value = evaluate(self).unwrap_or(Value::Unknown);
+        (self.scope, self.depth) = (outer, self.depth - 1);
+        value
+    }
+
     fn name(&mut self, name: &'a str, at: u32) -> Option<Value> {
-        let binding = match self.names.meaning(name, self.scope, at)? {
-            Meaning::Bound(binding) => binding,
-            Meaning::Chosen(node, bindings) => self.chosen(node, bindings)?,
-        };
+        let binding = self.binding(name, at)?;
         let value = binding.value?;
-        let outer = std::mem::replace(&mut self.scope, binding.place.scope);
-        let value = self.value(value);
-        self.scope = outer;
-        Some(value)
+        Some(self.within(binding.place.scope, |this| {
+            let Some(start) = binding.added_at else { return this.evaluate(value) };
+            let Value::Text(mut text) = this.name(name, start)? else { return None };
+            let added = this.value(value);
+            this.add(&mut text, added, span_of(value));
+            Some(Value::Text(text))
+        }))
+    }
+
+    /// Each entry of a dictionary that is written out is an outcome.
+    fn entry(&mut self, node: &'a ExprSubscript) -> Option<Value> {
+        let (scope, table) = match &*node.value {
+            Expr::Name(name) => {
+                let binding = self.binding(&name.id, span_of(name).start)?;
+                (binding.place.scope, binding.value?)
+            }
+            table => (self.scope, table),
+        };
+        let (items, span) = (&table.as_dict_expr()?.items, span_of(table));
+        let item = items.get(self.choose(Condition::At(span.start), span, items.len())?)?;
+        let is_wanted = !node.slice.is_literal_expr() && item.key.is_some();
+        is_wanted.then(|| self.within(scope, |this| this.evaluate(&item.value)))
     }
 
     fn chosen(&mut self, node: &StmtIf, bindings: &[Binding<'a>]) -> Option<Binding<'a>> {
         let (span, outcomes) = (span_of(node), node.elif_else_clauses.len() + 1);
         let branch =
-            branches(node).nth(self.choose(Condition::Statement(span.start), span, outcomes)?)?;
+            branches(node).nth(self.choose(Condition::At(span.start), span, outcomes)?)?;
         let last = bindings[..bindings.partition_point(|it| it.at <= branch.end)].last()?;
         Some(*last).filter(|it| it.is_directly_in(branch))
     }
