@@ -19,9 +19,9 @@
 
 - id: ptxfmt-inline-asm
   name: ptxfmt (inline asm)
-  description: Lint the PTX in the asm statements of CUDA and C++ files.
+  description: Lint the inline PTX of CUDA, C++, Python and Rust files.
   entry: ptxfmt lint
   args: [--]
   language: rust
-  files: (?i)\.(cu|cuh|c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|h\+\+|inl|ipp|tpp)$
+  files: (?i)\.(cu|cuh|c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|h\+\+|inl|ipp|tpp|py|rs)$
   require_serial: true

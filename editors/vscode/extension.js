@@ -11,9 +11,9 @@ async function start() {
     languages.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme })));
   clients = [
     new LanguageClient("ptxfmt", "ptxfmt", server, { documentSelector: selector("ptx") }),
-    // A second formatter for C++ would stop format-on-save there.
+    // A second formatter for these languages would stop format-on-save there.
     new LanguageClient("ptxfmt-asm", "ptxfmt (inline asm)", server, {
-      documentSelector: selector("cuda-cpp", "cpp", "c"),
+      documentSelector: selector("cuda-cpp", "cpp", "c", "python", "rust"),
       initializationOptions: { lintOnly: true },
     }),
   ];

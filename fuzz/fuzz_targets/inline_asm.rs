@@ -1,4 +1,4 @@
-//! The C++ scanner and the rules behind it take any bytes.
+//! The hosts of inline PTX and the rules behind them take any bytes.
 #![no_main]
 
 use ptxfmt_fuzz::invariants;

@@ -114,7 +114,7 @@ pub(super) struct Options {
     #[arg(long, global = true, value_name = "RULES", value_delimiter = ',', value_parser = rules)]
     ignore: Vec<Selection>,
 
-    /// Also lint the asm statements of the CUDA and C++ files in folders
+    /// Also lint the inline PTX of the C++, Python and Rust files in folders
     #[arg(long, global = true)]
     pub inline_asm: bool,
 

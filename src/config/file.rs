@@ -131,7 +131,7 @@ pub(super) struct Lint {
     pub ignore: Rules,
     /// The rules and groups not to run on the files that a pattern covers.
     pub per_file_ignores: BTreeMap<Pattern, Rules>,
-    /// Also lint the `asm` statements of the CUDA and C++ files in a folder.
+    /// Also lint the inline PTX of the C++, Python and Rust files in a folder.
     pub inline_asm: bool,
     /// The PTX ISA version that `asm` statements must suit, such as "8.5". By default, any.
     #[schemars(with = "String")]

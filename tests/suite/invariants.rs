@@ -103,11 +103,18 @@ pub fn parsing_is_in_place(source: &[u8]) {
     }
 }
 
-/// The findings lie in the C++ source, and move along when a line is put before it.
+/// In each host, the findings lie in the source, and move along when a line is put before it.
 pub fn asm_findings_are_in_place(source: &[u8]) {
-    const LINE: &[u8] = b"int asm_free; // asm\n";
-    let lint = |text| ptxfmt::lint_inline_asm(text, Selection::named("all").unwrap(), None, None);
-    let longer = [LINE, source].concat();
+    // A byte order mark is one only at the start.
+    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+    findings_of_host_are_in_place(ptxfmt::Host::Cpp, b"int asm_free; // asm\n", source);
+    findings_of_host_are_in_place(ptxfmt::Host::Python, b"# inline_asm\n", source);
+    findings_of_host_are_in_place(ptxfmt::Host::Rust, b"// asm!\n", source);
+}
+
+fn findings_of_host_are_in_place(host: ptxfmt::Host, line: &[u8], source: &[u8]) {
+    let lint = |text| ptxfmt::lint_host(host, text, Selection::named("all").unwrap(), None, None);
+    let longer = [line, source].concat();
     let (report, moved) = (lint(source), lint(&longer));
     findings_are_in_place(source, &report.findings);
     assert!(report.findings.is_sorted_by_key(|finding| finding.span.start));
@@ -116,5 +123,5 @@ pub fn asm_findings_are_in_place(source: &[u8]) {
     let places = |findings: &[Finding], shift: usize| -> Vec<_> {
         findings.iter().map(|it| (it.rule, it.span.range().start + shift)).collect()
     };
-    assert_eq!(places(&report.findings, LINE.len()), places(&moved.findings, 0));
+    assert_eq!(places(&report.findings, line.len()), places(&moved.findings, 0));
 }

@@ -14,7 +14,7 @@ use crate::support::fixtures;
 type Samples = LazyLock<Vec<Vec<u8>>>;
 
 static PTX: Samples = LazyLock::new(|| read_all(&["format", "lint"]));
-static CPP: Samples = LazyLock::new(|| read_all(&["inline"]));
+static HOSTS: Samples = LazyLock::new(|| read_all(&["inline"]));
 
 fn read_all(folders: &[&str]) -> Vec<Vec<u8>> {
     folders.iter().copied().flat_map(fixtures).map(|path| std::fs::read(path).unwrap()).collect()
@@ -142,7 +142,7 @@ proptest! {
     }
 
     #[test]
-    fn the_scanner_takes_anything(source in damaged(&CPP)) {
+    fn the_scanner_takes_anything(source in damaged(&HOSTS)) {
         invariants::asm_findings_are_in_place(&source);
     }
 

@@ -44,6 +44,21 @@ fn inline_asm_is_checked_in_cuda_and_cpp() {
 }
 
 #[test]
+fn inline_ptx_is_checked_in_python_and_rust() {
+    let mut editor = Editor::new();
+    for (name, language, source) in [
+        ("a.py", "text", "é = inline_ptx('membar.gpu;')"),
+        ("cell", "python", "inline_ptx('membar.gpu;')"),
+        ("a.rs", "rust", "asm!(\"membar.gpu;\");"),
+    ] {
+        let uri = editor.uri_of(name);
+        let found = editor.open_as(&uri, language, source).diagnostics();
+        assert_eq!(editor.covered(&found[0]["range"]), ".gpu");
+        assert_eq!(editor.ask("semanticTokens/full", json!({})), Value::Null);
+    }
+}
+
+#[test]
 fn a_flood_of_findings_is_cut_short() {
     let found = Editor::with(&kernel(&"rte;\n".repeat(1005))).diagnostics();
     assert_eq!(found.len(), 1001);
