@@ -28,9 +28,10 @@ impl Dialect {
         let mut words = Lexer::new(source, code).code().map(|(_, span)| &source[span.range()]);
         let first = words.next();
         let fragment = !matches!(first, Some(b".version" | b".target"));
-        let newer = first.filter(|it| it == b".version").and_then(|_| {
-            Some(str::from_utf8(words.next()?).ok()?.parse::<Version>().ok()? > Version::LATEST)
-        }) == Some(true);
+        let newer = first
+            .filter(|it| it == b".version")
+            .and_then(|_| Some(is_upcoming(str::from_utf8(words.next()?).ok()?.parse().ok()?)))
+            == Some(true);
         // Only the lexer knows whether a candidate is in a comment, and most files have none.
         let (mut last_candidate, mut nul) = (None, None);
         for at in memchr::memchr2_iter(b'#', 0, &source[..code.end as usize]) {
@@ -52,6 +53,12 @@ impl Dialect {
         let preprocessed = preprocessed.map(|(_, span)| span);
         Self { code, fragment, template: false, preprocessed, newer, nul }
     }
+}
+
+/// Whether a version is newer than the tables, yet near enough to be real. One further ahead is a
+/// slip, most often the number of a CUDA release.
+pub fn is_upcoming(version: Version) -> bool {
+    version > Version::LATEST && version.0 <= Version::LATEST.0 + 1
 }
 
 /// The file without a byte-order mark and trailing NULs.

@@ -216,6 +216,8 @@ pub struct Specifiers {
 #[derive(Clone, Default)]
 pub struct RareSpecifiers {
     pub attributes: Vec<(AttributeKind, Span)>,
+    /// The `.hidden` before a parameter that the compiler added to a kernel.
+    pub hidden: Option<Span>,
     /// `.const[2]`
     pub bank: Option<Number>,
     /// `.ptr`, and the alignment of what it points to.
@@ -384,6 +386,7 @@ pub enum DirectiveKind {
     MinNctaPerSm,
     MaxNctaPerSm,
     MaxNreg,
+    LocalMaxNreg,
     MinPerCtaMemory,
     ReqNctaPerCluster,
     MaxClusterRank,

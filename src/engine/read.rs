@@ -36,6 +36,7 @@ impl Part<'_> {
     /// Whether the next part really starts at module level.
     fn ends_cleanly(&self) -> bool {
         self.module.syntax_errors.is_empty()
+            && !self.module.damaged
             && self.printed.as_ref().is_none_or(|printed| !printed.fenced)
     }
 }

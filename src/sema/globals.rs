@@ -3,6 +3,7 @@
 use super::names::Declaration;
 use super::scope::{Declared, Duplicate, Scopes};
 use crate::ast::{FunctionKind, ItemKind, Module};
+use crate::isa::tables::special_register;
 use crate::source::Span;
 
 pub struct Globals<'m> {
@@ -54,4 +55,12 @@ impl<'m> Globals<'m> {
     pub fn find(&self, name: &[u8]) -> Option<(&Declared<'m>, u64)> {
         self.scopes.find(name).map(|(index, number)| (&self.scopes.declared[index], number))
     }
+}
+
+/// A register that `ptxas` declares in every module, though the manual does not name it.
+pub const HIDDEN_REGISTER: &[u8] = b"A7";
+
+/// Whether every module has a register of this name without declaring it.
+pub fn is_predefined(name: &[u8]) -> bool {
+    name == HIDDEN_REGISTER || (name.starts_with(b"%") && special_register(name).is_some())
 }

@@ -1,5 +1,6 @@
 //! What a module's header says that it is written for.
 
+use crate::ast::dialect::is_upcoming;
 use crate::ast::{ItemKind, Module};
 use crate::isa::gate::Platform;
 use crate::isa::{Target, TextureMode, Version};
@@ -29,7 +30,7 @@ impl Header {
                         Version(major.saturating_add(minor / 10), minor % 10)
                     };
                     header.version =
-                        version.map(carried).filter(|&it| it.exists() || it > Version::LATEST);
+                        version.map(carried).filter(|&it| it.exists() || is_upcoming(it));
                     header.version_span = Some(*span);
                 }
                 ItemKind::Target(words) => {

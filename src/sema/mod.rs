@@ -11,7 +11,7 @@ mod scope;
 mod shortcuts;
 mod uses;
 
-pub use globals::Globals;
+pub use globals::{Globals, HIDDEN_REGISTER, is_predefined};
 pub use header::Header;
 pub use names::{Declaration, Entity, EntityId, Names};
 pub use scope::{Declared, Duplicate, split_number};

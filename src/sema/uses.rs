@@ -35,6 +35,14 @@ impl<'m> Uses<'m> {
         Self { named: named.collect() }
     }
 
+    /// Each function that some body names, once for each such body.
+    pub fn named_functions(&self) -> impl Iterator<Item = &'m Function> {
+        self.named.values().flatten().filter_map(|declaration| match *declaration {
+            Declaration::Function(function) => Some(function),
+            _ => None,
+        })
+    }
+
     /// A kernel that it names is launched, not called, and so is left out.
     pub fn reach(&self, start: &'m Function) -> Reach<'m> {
         let mut reach = Reach { functions: vec![start], variables: Vec::new() };

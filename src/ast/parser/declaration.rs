@@ -80,7 +80,11 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn parameter(&mut self) -> Parsed<Variable> {
+        let hidden = self.eat_directive(b"hidden");
         let mut specifiers = self.specifiers()?;
+        if hidden.is_some() {
+            specifiers.rare.get_or_insert_default().hidden = hidden;
+        }
         if let Some(pointer) = self.eat_directive(b"ptr") {
             if matches!(
                 self.directive(),
@@ -193,6 +197,10 @@ impl Parser<'_, '_> {
         self.attached().expect(TokenKind::OpenParen, "`(`")?;
         self.attached().comma_separated(Role::Word, |parser| {
             let start = parser.token.span;
+            // It is not in the manual, and only the linker reads it.
+            if parser.eat_directive(b"unified_func_stub").is_some() {
+                return Ok(());
+            }
             let kind = if parser.eat_directive(b"managed").is_some() {
                 AttributeKind::Managed
             } else if parser.eat_directive(b"unified").is_some() {

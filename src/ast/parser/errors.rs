@@ -62,7 +62,7 @@ fn syntax_error(span: Span, message: impl Into<String>) -> Finding {
 }
 
 /// Names the token at `span`, which the lexer could not read.
-fn invalid_token(source: &[u8], span: Span) -> Finding {
+pub(super) fn invalid_token(source: &[u8], span: Span) -> Finding {
     let text = &source[span.start as usize..];
     let head = |length: usize| Span::new(span.start, span.start + length as u32);
     let (decoded, length) = bstr::decode_utf8(text);
@@ -107,7 +107,7 @@ fn invalid_token(source: &[u8], span: Span) -> Finding {
 
 impl Parser<'_, '_> {
     /// Text for the C preprocessor need not be PTX yet, so it has no syntax errors.
-    fn report(&mut self, finding: Finding) {
+    pub(super) fn report(&mut self, finding: Finding) {
         if self.dialect.preprocessed.is_none() && !self.gave_up {
             self.module.syntax_errors.push(finding);
         }
@@ -305,9 +305,13 @@ impl Parser<'_, '_> {
             count(TokenKind::OpenBrace).saturating_sub(count(TokenKind::CloseBrace));
         let mut in_parentheses = count(TokenKind::OpenParen) > count(TokenKind::CloseParen);
         let mut is_first = self.token.span == start;
+        let is_unknown = self.is_unknown_directive(start);
         loop {
             match self.token.kind {
                 TokenKind::End => break,
+                // A newer directive may have a body of any kind.
+                TokenKind::OpenBrace if is_unknown && open_lists > 0 => open_lists += 1,
+                kind if is_unknown && open_lists > 0 && kind != TokenKind::CloseBrace => {}
                 TokenKind::Semicolon => {
                     self.bump();
                     break;

@@ -33,6 +33,7 @@ pub const DIRECTIVES: &[(&str, DirectiveKind, usize, Option<FunctionKind>)] = {
         (".noreturn", NoReturn, 0, DEVICE),
         (".abi_preserve", AbiPreserve, 1, DEVICE),
         (".abi_preserve_control", AbiPreserveControl, 1, DEVICE),
+        (".local_maxnreg", LocalMaxNreg, 1, None),
         (".language", Language, usize::MAX, None),
     ]
 };
@@ -99,10 +100,10 @@ impl Parser<'_, '_> {
     }
 
     fn end_of_header(&mut self, function: &Function, in_body: bool) -> Parsed {
-        let needs_body =
-            function.prototype.directives.iter().find(|directive| {
-                function.is_kernel() || directive.kind == DirectiveKind::Language
-            });
+        let needs_body = function.prototype.directives.iter().find(|directive| {
+            function.is_kernel()
+                || matches!(directive.kind, DirectiveKind::Language | DirectiveKind::LocalMaxNreg)
+        });
         match (self.token.kind, needs_body) {
             (TokenKind::OpenBrace, _) | (TokenKind::Semicolon, None) => return Ok(()),
             (TokenKind::Semicolon, Some(_)) if self.peek().0 == TokenKind::OpenBrace => {

@@ -1,5 +1,6 @@
 //! The parser. It reads one statement at a time, and recovers at the next after an error.
 
+mod balance;
 mod block;
 mod constant;
 mod debug_info;

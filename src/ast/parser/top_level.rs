@@ -10,6 +10,7 @@ use crate::source::Span;
 
 impl Parser<'_, '_> {
     pub(super) fn top_level(&mut self) {
+        let first = self.token.span;
         while !self.at(TokenKind::End) {
             let start = self.token.span;
             if self.at_macro() {
@@ -31,6 +32,9 @@ impl Parser<'_, '_> {
                 }
                 self.module.items = items;
             }
+        }
+        if self.unknown_directives > 0 {
+            self.check_balance(first.to(self.token.span));
         }
     }
 

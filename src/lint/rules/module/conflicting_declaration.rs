@@ -1,6 +1,6 @@
 use super::phrases::type_of;
 use super::prototypes::{Difference, difference};
-use crate::ast::item::{AttributeKind, Linkage};
+use crate::ast::item::{AttributeKind, DirectiveKind, Linkage};
 use crate::ast::{Function, Variable};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
@@ -56,6 +56,10 @@ fn is_linked(linkage: Option<Linkage>) -> String {
     linkage.map_or("has no linkage".to_owned(), |it| format!("is `{}`", it.name()))
 }
 
+fn preserved(function: &Function, kind: DirectiveKind) -> Option<u64> {
+    Some(function.prototype.directive(kind)?.values.first()?.value)
+}
+
 fn functions(context: &ModuleContext, report: &mut Report, first: &Function, second: &Function) {
     let both = |describe: &dyn Fn(&Function) -> String| {
         Some(Difference {
@@ -86,6 +90,14 @@ fn functions(context: &ModuleContext, report: &mut Report, first: &Function, sec
         both(&|it| is_linked(linkage(it)))
     } else if identifier(first).zip(identifier(second)).is_some_and(|(one, other)| one != other) {
         both(&|it| format!("has {}", context.code(it.attributes[0].1)))
+    } else if let Some(kind) = [DirectiveKind::AbiPreserve, DirectiveKind::AbiPreserveControl]
+        .into_iter()
+        .find(|&kind| preserved(first, kind) != preserved(second, kind))
+    {
+        both(&|it| match it.prototype.directive(kind) {
+            Some(directive) => format!("has {}", context.code(directive.span)),
+            None => "has no such directive".to_owned(),
+        })
     } else {
         difference([first, second])
     };

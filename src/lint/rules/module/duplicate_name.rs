@@ -1,7 +1,6 @@
 use crate::ast::FunctionKind;
-use crate::isa::tables::special_register;
 use crate::lint::rules::prelude::*;
-use crate::sema::{Declaration, Declared, Duplicate};
+use crate::sema::{Declaration, Declared, Duplicate, HIDDEN_REGISTER, is_predefined};
 
 pub const RULE: Rule = Rule {
     name: "duplicate-name",
@@ -21,15 +20,17 @@ fn in_module(context: &ModuleContext, report: &mut Report) {
     for duplicate in context.globals.redeclared.iter().filter(|it| !it.is_redeclaration()) {
         describe(context, report, duplicate);
     }
-    let percent_names = context.globals.declared().iter().filter(|it| it.text.starts_with(b"%"));
-    for declared in
-        percent_names.filter(|it| it.count.is_none() && special_register(it.text).is_some())
-    {
-        report.error(
-            declared.name,
-            format!("{} is already the name of a special register", context.code(declared.name)),
-        );
+    for declared in context.globals.declared() {
+        if declared.count.is_none() && is_predefined(declared.text) {
+            predefined(context, report, declared);
+        }
     }
+}
+
+fn predefined(context: &ModuleContext, report: &mut Report, declared: &Declared) {
+    let (name, is_special) = (context.code(declared.name), declared.text.starts_with(b"%"));
+    let owner = if is_special { "a special register" } else { "a register of `ptxas`'s own" };
+    report.error(declared.name, format!("{name} is already the name of {owner}"));
 }
 
 fn in_function(context: &FunctionContext, report: &mut Report) {
@@ -37,6 +38,16 @@ fn in_function(context: &FunctionContext, report: &mut Report) {
     let is_loose = context.function.kind == FunctionKind::Fragment && !context.module.template;
     if !context.body.damaged && !is_loose {
         context.names.duplicates.iter().for_each(|it| describe(context, report, it));
+    }
+    // Until such a label is defined, its name means the register.
+    let is_label = |it: &&Declared| matches!(it.declaration, Declaration::Label(_));
+    if let Some(label) =
+        context.names.declared.iter().filter(|it| it.text == HIDDEN_REGISTER).find(is_label)
+    {
+        let mut entities = context.names.entities.iter();
+        if entities.any(|it| it.declared_at == Some(label.name) && it.first_use < label.name) {
+            predefined(context, report, label);
+        }
     }
 }
 

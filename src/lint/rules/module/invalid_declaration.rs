@@ -287,6 +287,9 @@ fn qualifiers(context: &ModuleContext, place: Place, variable: &Variable) -> Che
     if matches!(place.owner(), Some(Owner::CallPrototype)) {
         return Ok(());
     }
+    if let Some(span) = rare.hidden.filter(|_| !place.is_kernel_parameter()) {
+        return fault(span, "`.hidden` is only for the parameters of a kernel");
+    }
     if let Some((span, _)) = rare.pointer.filter(|_| !place.is_kernel_parameter()) {
         return match context.text(span).starts_with(b".ptr") {
             true => fault(span, "`.ptr` is only for the parameters of a kernel"),

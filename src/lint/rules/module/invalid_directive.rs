@@ -1,5 +1,5 @@
 use super::phrases::either_word;
-use super::pragmas::{Pragma, PragmaUse, for_each_pragma};
+use super::pragmas::{Pragma, PragmaUse, for_each_pragma, unknown_module_pragmas};
 use crate::ast::item::{AttributeKind, DirectiveKind, FunctionDirective, Prototype};
 use crate::ast::{Function, FunctionKind, ItemKind};
 use crate::isa::Version;
@@ -33,6 +33,7 @@ const LANGUAGES: [&str; 9] = [
 ];
 const PER_CTA_MEMORY: Version = Version(9, 4);
 const LAST_LANGUAGE: u64 = 10;
+const MOST_PRESERVED_REGISTERS: u64 = 237;
 const MOST_CONTROL_REGISTERS: u64 = 11;
 
 fn check(context: &ModuleContext, report: &mut Report) {
@@ -54,6 +55,11 @@ fn check(context: &ModuleContext, report: &mut Report) {
         }
     }
     for_each_pragma(context, |it| pragma(context, report, &it));
+    for span in unknown_module_pragmas(context) {
+        let message =
+            format!("`ptxas` generates no code with {} outside a function", context.code(span));
+        report.warning(span, message).help("only `\"nounroll\"` can apply to a whole module");
+    }
 }
 
 fn values(context: &ModuleContext, report: &mut Report, directive: &FunctionDirective) {
@@ -61,7 +67,7 @@ fn values(context: &ModuleContext, report: &mut Report, directive: &FunctionDire
     let name = directive.name;
     let zero = directive.values.iter().find(|it| it.value == 0);
     let largest = match (directive.kind, zero) {
-        (MaxNtid | ReqNtid | MinNctaPerSm | MaxNreg, Some(zero)) => {
+        (MaxNtid | ReqNtid | MinNctaPerSm | MaxNreg | LocalMaxNreg, Some(zero)) => {
             report.error(zero.span, format!("a value of `{name}` must be at least 1"));
             return;
         }
@@ -71,6 +77,7 @@ fn values(context: &ModuleContext, report: &mut Report, directive: &FunctionDire
         }
         _ if context.header.is_newer() => return,
         (Language, _) => LAST_LANGUAGE,
+        (AbiPreserve, _) => MOST_PRESERVED_REGISTERS,
         (AbiPreserveControl, _) => MOST_CONTROL_REGISTERS,
         _ => return,
     };
@@ -94,7 +101,10 @@ fn order(report: &mut Report, function: Option<&Function>, prototype: &Prototype
     for directive in prototype.directives.iter().filter(|it| it.kind != Pragma) {
         let (name, span) = (directive.name, directive.span);
         let misplaced = |earlier: &&&FunctionDirective| {
-            !is_kernel && (directive.kind == NoReturn || earlier.kind == Language)
+            !is_kernel
+                && (directive.kind == NoReturn
+                    || earlier.kind == Language
+                    || (earlier.kind == LocalMaxNreg && directive.kind != Language))
         };
         if let Some(first) = distinct.iter().find(|it| it.kind == directive.kind) {
             let message = format!("`{name}` is given twice");
@@ -105,8 +115,8 @@ fn order(report: &mut Report, function: Option<&Function>, prototype: &Prototype
         }
         if let Some(earlier) = distinct.iter().find(misplaced) {
             report.error(span, format!("`{name}` must come before `{}`", earlier.name));
-        } else if directive.kind == Language && function.is_none() {
-            report.error(span, "`.language` is only for a function with a body");
+        } else if matches!(directive.kind, Language | LocalMaxNreg) && function.is_none() {
+            report.error(span, format!("`{name}` is only for a function with a body"));
         }
         distinct.push(directive);
     }
@@ -178,16 +188,27 @@ fn pragma(context: &ModuleContext, report: &mut Report, it: &PragmaUse) {
         _ if it.pragma == Pragma::Frequency && !is_positive(it.argument) => {
             "needs an integer above 0, as in `\"frequency 32\"`"
         }
+        _ if it.pragma == Pragma::UsedBytesMask
+            && digits(it.argument.strip_prefix(b"-").unwrap_or(it.argument)).is_none() =>
+        {
+            "needs an integer, as in `\"used_bytes_mask 0xff\"`"
+        }
         _ => return,
     };
     report.error(it.span, format!("the pragma `{name}` {problem}"));
 }
 
 fn is_positive(number: &[u8]) -> bool {
+    digits(number).is_some_and(|digits| digits.iter().any(|&it| it != b'0'))
+}
+
+/// The digits of an integer, if it is one.
+fn digits(number: &[u8]) -> Option<&[u8]> {
     let number = number.strip_prefix(b"+").unwrap_or(number);
     let (digits, radix) = match number {
         [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
         digits => (digits, 10),
     };
-    digits.iter().all(|&it| char::from(it).is_digit(radix)) && digits.iter().any(|&it| it != b'0')
+    (!digits.is_empty() && digits.iter().all(|&it| char::from(it).is_digit(radix)))
+        .then_some(digits)
 }

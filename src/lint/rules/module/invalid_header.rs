@@ -4,7 +4,7 @@ use super::phrases::{either_word, first_word};
 use crate::ast::item::{Item, Number};
 use crate::ast::{FunctionKind, ItemKind};
 use crate::isa::gate::Demand;
-use crate::isa::{Suffix, Target, Version};
+use crate::isa::{Cuda, Suffix, Target, Version};
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
 use crate::wording::{closest, either};
@@ -96,7 +96,7 @@ fn values(context: &ModuleContext, report: &mut Report) {
                 version(context, report, *span)
             }
             ItemKind::Target(more) => words.extend(more),
-            ItemKind::AddressSize(size) => address_size(context, report, *size),
+            ItemKind::AddressSize(size) => address_size(report, *size),
             _ => {}
         }
     }
@@ -114,22 +114,26 @@ fn version(context: &ModuleContext, report: &mut Report, span: Span) {
         None => {
             let minors = |Version(major, _)| (0..10).map(move |minor| Version(major, minor));
             let last = written.into_iter().flat_map(minors).rfind(|it| it.exists());
-            report.error(span, format!("there is no PTX version {text}")).help(match last {
-                Some(last) => format!("the last {}.x is {last}", last.0),
-                None => format!("versions run from {} to {}", Version::FIRST, Version::LATEST),
-            });
+            let of_toolkit = written.and_then(|Version(major, minor)| Cuda(major, minor).version());
+            let finding = report.error(span, format!("there is no PTX version {text}"));
+            match (last, of_toolkit) {
+                (Some(last), _) => finding.help(format!("the last {}.x is {last}", last.0)),
+                (_, Some(meant)) => finding
+                    .help(format!("that is the number of a CUDA release, which has PTX {meant}"))
+                    .likely_fix(span, meant.to_string()),
+                _ => finding.help(format!(
+                    "versions run from {} to {}",
+                    Version::FIRST,
+                    Version::LATEST
+                )),
+            };
         }
     }
 }
 
-fn address_size(context: &ModuleContext, report: &mut Report, size: Number) {
-    let target = context.header.platform.target;
+fn address_size(report: &mut Report, size: Number) {
     if !matches!(size.value, 32 | 64) {
         report.error(size.span, format!("`.address_size` must be 32 or 64, not {}", size.value));
-    } else if let Some(target) = target.filter(|it| size.value == 32 && it.0 >= 90) {
-        report
-            .warning(size.span, format!("no code for `{target}` can have 32-bit addresses"))
-            .help("use `.address_size 64`");
     }
 }
 

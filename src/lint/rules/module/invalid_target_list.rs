@@ -1,7 +1,8 @@
 use crate::ast::ItemKind;
 use crate::lint::rules::prelude::*;
-use crate::sema::Declaration;
+use crate::sema::{Declaration, EntityId, is_predefined};
 use crate::source::Span;
+use crate::wording::code;
 
 pub const RULE: Rule = Rule {
     name: "invalid-target-list",
@@ -19,16 +20,54 @@ fn check(context: &FunctionContext, report: &mut Report) {
     if context.names.directive_references.is_empty() {
         return;
     }
-    for item in &context.body.items {
+    for (index, item) in (0..).zip(&context.body.items) {
         match &item.kind {
             ItemKind::BranchTargets { labels, .. } => {
-                labels.iter().for_each(|label| member(context, report, label.name, true))
+                let mut targets = context.names.branch_targets.get(&index).map_or(&[][..], |it| it);
+                for label in labels {
+                    let count = label.count.map_or(1, |count| count.value);
+                    let own;
+                    (own, targets) = targets.split_at(targets.len().min(count as usize));
+                    match label.count {
+                        None => member(context, report, label.name, true),
+                        // The targets are out of step with the list if one is missing.
+                        Some(_) if context.names.undeclared.is_empty() => {
+                            range(context, report, label.name, own)
+                        }
+                        Some(_) => {}
+                    }
+                }
             }
             ItemKind::CallTargets { functions, .. } => {
                 functions.iter().for_each(|&name| member(context, report, name, false))
             }
             _ => {}
         }
+    }
+}
+
+/// A name of the range means a label further down only if nothing else has that name yet.
+fn range(context: &FunctionContext, report: &mut Report, stem: Span, targets: &[EntityId]) {
+    let rival = targets.iter().enumerate().find_map(|(number, id)| {
+        let entity = &context.names.entities[id.index()];
+        let name = || [context.text(stem), number.to_string().as_bytes()].concat();
+        let label = match entity.declaration {
+            Declaration::Label(_) => entity.declared_at.filter(|&label| label > stem)?,
+            other => return Some((name(), other.noun(), entity.declared_at)),
+        };
+        match context.globals.find(context.text(label)).filter(|it| it.0.scope.start < stem.start) {
+            Some((global, _)) => Some((name(), global.declaration.noun(), Some(global.name))),
+            None => {
+                is_predefined(context.text(label)).then(|| (name(), "predefined register", None))
+            }
+        }
+    });
+    let Some((name, noun, declared_at)) = rival else { return };
+    let message =
+        format!("{} of this range is a {noun}, but `.branchtargets` lists labels", code(name));
+    let finding = report.error(stem, message);
+    if let Some(declared_at) = declared_at {
+        finding.label(declared_at, "declared here");
     }
 }
 

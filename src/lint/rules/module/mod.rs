@@ -11,14 +11,17 @@ mod invalid_header;
 mod invalid_initializer;
 mod invalid_target_list;
 mod mixed_cta_group;
+mod narrow_address;
 mod newer_version;
 mod phrases;
 mod places;
 mod pragmas;
 mod prototypes;
+mod register_limit;
 mod space_limit;
 mod undeclared_name;
 mod undefined_function;
+mod unresolved_extern;
 pub mod unsupported_directive;
 
 pub const RULES: &[&crate::lint::Rule] = &[
@@ -33,9 +36,12 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &invalid_initializer::RULE,
     &invalid_target_list::RULE,
     &mixed_cta_group::RULE,
+    &narrow_address::RULE,
     &newer_version::RULE,
+    &register_limit::RULE,
     &space_limit::RULE,
     &undeclared_name::RULE,
     &undefined_function::RULE,
+    &unresolved_extern::RULE,
     &unsupported_directive::RULE,
 ];

@@ -8,8 +8,9 @@ pub const RULE: Rule = Rule {
     explanation: "\
 Such a module may use instructions, modifiers, targets and special registers that ptxfmt has never \
 heard of, so it reports none of those as errors. This is a note, which never fails a run. A `ptxas` \
-that is older than the version refuses the whole module.",
-    bad: ".version 42.0\n.target sm_90\n",
+that is older than the version refuses the whole module. A version more than one major number ahead \
+is taken for a slip, which `invalid-header` reports.",
+    bad: ".version 10.9\n.target sm_90\n",
     good: ".version 9.0\n.target sm_90\n",
     checks: &[Check::Module(check)],
 };

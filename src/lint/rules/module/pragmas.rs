@@ -1,4 +1,4 @@
-//! The `.pragma` strings that `ptxas` checks. It passes over all others.
+//! The `.pragma` strings that `ptxas` checks.
 
 use super::unsupported_directive::{Needs, since};
 use crate::ast::{Function, ItemKind};
@@ -56,4 +56,19 @@ pub fn for_each_pragma<'m>(context: &ModuleContext<'m>, mut visit: impl FnMut(Pr
             _ => {}
         }
     }
+}
+
+/// In a function, `ptxas` only warns of a pragma that it does not know.
+pub fn unknown_module_pragmas(context: &ModuleContext) -> impl Iterator<Item = Span> {
+    const UNCHECKED: [&str; 3] = ["nounroll\"", "coroutine", "abi_"];
+    let is_whole = context.header.version.is_some() && !context.module.damaged;
+    let items = context.module.items.iter().filter(move |_| is_whole && !context.header.is_newer());
+    let strings = items.flat_map(|item| match &item.kind {
+        ItemKind::Pragma(strings) => &strings[..],
+        _ => &[],
+    });
+    strings.copied().filter(|&span| {
+        let mut known = PRAGMAS.iter().map(|it| it.0).chain(UNCHECKED);
+        !known.any(|name| context.text(span)[1..].starts_with(name.as_bytes()))
+    })
 }

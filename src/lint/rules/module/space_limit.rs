@@ -1,3 +1,4 @@
+use super::unresolved_extern::needs_linking;
 use super::unsupported_directive::since;
 use crate::ast::item::{Item, Linkage};
 use crate::ast::{Function, ItemKind, Variable};
@@ -100,24 +101,18 @@ fn largest_shared_limit(target: Target) -> u64 {
     shared_limit(Target(target.0, Suffix::Architecture))
 }
 
-/// Whether it can only be assembled for linking, where `ptxas` leaves the limit to the linker.
-fn needs_linking(context: &ModuleContext) -> bool {
-    context.module.functions().any(|it| {
-        matches!(it.linkage, Some((Linkage::Extern, _)))
-            && !matches!(context.text(it.name), b"vprintf" | b"malloc" | b"free" | b"__assertfail")
-    })
-}
-
 fn shared(context: &ModuleContext, report: &mut Report) {
     let Some(target) = context.header.platform.target else { return };
     let (module, limit) = (context.module, shared_limit(target));
     let own = |function| defined_in(Function::items(function), StateSpace::Shared);
     let of_callees = module.functions().filter(|it| !it.is_kernel()).flat_map(own);
     let elsewhere = total(defined_in(&module.items, StateSpace::Shared).chain(of_callees));
+    // `ptxas` then leaves the limit to the linker.
+    let is_for_linking = || module.functions().any(|it| needs_linking(context, it));
     let mut uses = None;
     for kernel in kernels(context).filter(|it| total(own(it)).saturating_add(elsewhere) > limit) {
-        let (uses, is_linked) = uses
-            .get_or_insert_with(|| (Uses::of(module, &context.globals), needs_linking(context)));
+        let (uses, is_linked) =
+            uses.get_or_insert_with(|| (Uses::of(module, &context.globals), is_for_linking()));
         // A kernel's own variables count even if they are never used.
         let mut variables = uses.reach(kernel).variables;
         variables.retain(|it| defines(it, StateSpace::Shared));

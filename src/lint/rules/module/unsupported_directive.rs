@@ -195,6 +195,7 @@ impl Gates<'_, '_> {
                 ReqNctaPerCluster | MaxClusterRank | ExplicitCluster => since!(7, 8, 90),
                 BlocksAreClusters => since!(9, 0, 90),
                 AbiPreserve | AbiPreserveControl => since!(9, 0, 80),
+                LocalMaxNreg => since!(8, 8),
                 Language => since!(9, 2),
                 MinPerCtaMemory => since!(9, 4, 80),
             };
@@ -227,6 +228,9 @@ impl Gates<'_, '_> {
         }
         let Some(rare) = &specifiers.rare else { return };
         self.attributes(&rare.attributes);
+        if let Some(span) = rare.hidden {
+            self.word(span, ".hidden", since!(8, 8));
+        }
         if let Some(bank) = rare.bank {
             self.feature(bank.span, "the number of a constant bank", since!(1, 5));
             self.feature(bank.span, "the number of a constant bank", Needs::before(NO_BANKS));

@@ -1,4 +1,8 @@
-use crate::ast::{FunctionKind, Instruction, Operand, OperandKind};
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
+use crate::ast::{FunctionKind, Instruction, Operand, OperandKind, Variable};
 use crate::isa::modifier::Space;
 use crate::isa::schema::Allowed;
 use crate::isa::signature::Expected;
@@ -14,7 +18,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 A function can only read its parameters and only write its results. The `.param` variables in a \
 body carry the arguments and results of a call: they have no address, and `ld.param` and `st.param` \
-on them cannot be predicated.",
+on them cannot be predicated. One can be read only after a call has returned into it, and it \
+should not have the name of a parameter or result of the function that it is in.",
     bad: ".entry count(.param .u32 n)\n{\nst.param.u32 [n], 0;\n}\n",
     good: ".entry count(.param .u32 n)\n{\n.reg .u32 %n;\nld.param.u32 %n, [n];\n}\n",
     checks: &[Check::Function(check)],
@@ -28,6 +33,7 @@ enum Use {
     Load(Space),
     Store(Space),
     AddressOf,
+    Call,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +52,7 @@ fn use_by(decoded: &Decoded) -> Option<Use> {
         |it: &Expected| it.allows(Allowed::Symbol) || it.home == Some(StateSpace::Param);
     match decoded.op {
         Op::Ld(ld) => ld.space.filter(|&it| is_parameter_space(it)).map(Use::Load),
+        Op::Call(_) => Some(Use::Call),
         Op::St(st) => st.space.filter(|&it| is_parameter_space(it)).map(Use::Store),
         _ => decoded
             .signatures
@@ -74,7 +81,16 @@ fn check(context: &FunctionContext, report: &mut Report) {
     if context.function.kind == FunctionKind::Fragment {
         return;
     }
+    let (prototype, mut received) = (&context.function.prototype, FxHashSet::default());
+    let names = |list: &[Variable]| list.iter().map(|it| context.text(it.name)).collect();
+    let header: LazyCell<[FxHashSet<&[u8]>; 2], _> =
+        LazyCell::new(|| [names(&prototype.parameters), names(&prototype.results)]);
     for (instruction, usage) in context.body.select(|mnemonic| use_by(mnemonic.decoded.as_ref()?)) {
+        if usage == Use::Call {
+            let results = instruction.operands().take(1).flat_map(Operand::descendants);
+            received.extend(results.filter_map(|result| context.names.id(result)));
+            continue;
+        }
         let position = usize::from(matches!(usage, Use::Load(_)));
         let operand = match usage {
             Use::AddressOf => instruction.operands().last(),
@@ -87,7 +103,20 @@ fn check(context: &FunctionContext, report: &mut Report) {
         };
         let Some(entity) = context.names.entity(name) else { continue };
         let role = role_of(context, entity.declaration);
-        if let Some((problem, help)) = fault(context, instruction, operand, usage, role)
+        let is_direct = role == Some(Role::ForCall) && operand.kind() == OperandKind::Address;
+        // `ptxas` tells the variables of the header by their names alone.
+        let namesake = match usage {
+            Use::Store(_) if is_direct && header[0].contains(context.text(name.span())) => Some((
+                "has the name of a parameter of this function, so it cannot be written",
+                "rename it",
+            )),
+            Use::Load(_) if is_direct && header[1].contains(context.text(name.span())) => {
+                Some(("has the name of this function's result, so it cannot be read", "rename it"))
+            }
+            _ => None,
+        };
+        if let Some((problem, help)) =
+            fault(context, instruction, operand, usage, role).or(namesake)
             && context.typing.signature(instruction).is_some()
         {
             let finding = report
@@ -96,6 +125,15 @@ fn check(context: &FunctionContext, report: &mut Report) {
             if let Some(declared_at) = entity.declared_at {
                 finding.label(declared_at, "declared here");
             }
+        } else if is_direct
+            && matches!(usage, Use::Load(_))
+            && context.names.id(name).is_some_and(|id| received.insert(id))
+            && context.flow().is_some()
+        {
+            let variable = context.code(name.span());
+            report
+                .warning(name.span(), format!("{variable} is not the result of an earlier call, so `ptxas` generates no code for this load"))
+                .help("for scratch space, use a register or `.local` memory");
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Matches the arguments and results of a call with a prototype.
 
+use rustc_hash::FxHashSet;
+
 use super::super::phrases::type_of;
 use super::Call;
 use crate::ast::item::Prototype;
-use crate::ast::{Operand, OperandKind, Variable};
+use crate::ast::{Function, Operand, OperandKind, Variable};
 use crate::isa::{DataType, Kinds, StateSpace};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
@@ -79,6 +81,29 @@ impl Callee<'_> {
         }
         true
     }
+}
+
+/// Those of `functions` that ask something new of a call. One that suits them suits all.
+pub fn representatives<'m>(functions: impl Iterator<Item = &'m Function>) -> Vec<&'m Function> {
+    let (mut names, mut counts, mut slots) =
+        (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
+    let asks_more = |function: &&'m Function| {
+        let Prototype { results, parameters, .. } = &function.prototype;
+        let mut is_new = counts.insert((results.len(), parameters.len()));
+        for (position, it) in results.iter().chain(parameters).enumerate() {
+            let (ty, vector) = (it.specifiers.ty, it.specifiers.vector);
+            is_new |= slots.insert((
+                parameters.len(),
+                position,
+                ty,
+                vector,
+                &it.dimensions,
+                it.alignment(),
+            ));
+        }
+        is_new
+    };
+    functions.filter(|it| names.insert(it.name)).filter(asks_more).collect()
 }
 
 fn misfit<'m>(

@@ -1,6 +1,8 @@
 mod arguments;
 
-use self::arguments::Callee;
+use rustc_hash::FxHashMap;
+
+use self::arguments::{Callee, representatives};
 use super::unsupported_directive::since;
 use crate::ast::{Function, Instruction, Operand, OperandKind, Variable};
 use crate::isa::{DataType, Op};
@@ -31,13 +33,17 @@ struct Call<'m> {
     promise: Option<Operand<'m>>,
 }
 
+/// The [`representatives`] of each `.calltargets` list that a call has named.
+type Lists<'m> = FxHashMap<Option<Span>, Vec<&'m Function>>;
+
 fn check(context: &FunctionContext, report: &mut Report) {
     let calls =
         context.body.select(|it| matches!(it.decoded.as_ref()?.op, Op::Call(_)).then_some(()));
+    let mut lists = Lists::default();
     // One without operands has had its finding.
     for (instruction, ()) in calls.filter(|(it, ())| it.operands().next().is_some()) {
         match parts(instruction) {
-            Ok(call) => check_call(context, report, call),
+            Ok(call) => check_call(context, report, call, &mut lists),
             Err(operand) if operand.selector().is_some() => {
                 let span = operand.full_span();
                 report.error(
@@ -83,7 +89,12 @@ fn error_at(context: &FunctionContext, report: &mut Report, name: Operand, rest:
     }
 }
 
-fn check_call(context: &FunctionContext, report: &mut Report, call: Call) {
+fn check_call<'m>(
+    context: &FunctionContext<'m>,
+    report: &mut Report,
+    call: Call,
+    lists: &mut Lists<'m>,
+) {
     // An undeclared name has its own finding.
     let Some(target) = context.names.declaration(call.target) else { return };
     let mut fail = |name, rest: &str, help| error_at(context, report, name, rest, help);
@@ -109,7 +120,7 @@ fn check_call(context: &FunctionContext, report: &mut Report, call: Call) {
             "is a register, so the call must end with the name of a prototype",
             "declare one first, as in `proto: .callprototype _ (.param .b32 _);`",
         ),
-        (_, Some(promise)) => indirect(context, report, call, promise),
+        (_, Some(promise)) => indirect(context, report, call, promise, lists),
     }
 }
 
@@ -123,7 +134,13 @@ fn against(
     Callee { name: function.name, prototype: &function.prototype }.check(context, report, call)
 }
 
-fn indirect(context: &FunctionContext, report: &mut Report, call: Call, promise: Operand) {
+fn indirect<'m>(
+    context: &FunctionContext<'m>,
+    report: &mut Report,
+    call: Call,
+    promise: Operand,
+    lists: &mut Lists<'m>,
+) {
     use DataType::*;
     let (Some(pointer), Some(entity)) =
         (context.names.entity(call.target), context.names.entity(promise))
@@ -145,8 +162,9 @@ fn indirect(context: &FunctionContext, report: &mut Report, call: Call, promise:
             Callee { name, prototype }.check(context, report, call);
         }
         (Declaration::CallTargets(names), _) => {
-            let mut functions = names.iter().copied().filter_map(function_at);
-            functions.all(|function| against(context, report, call, function));
+            let functions = (lists.entry(entity.declared_at))
+                .or_insert_with(|| representatives(names.iter().copied().filter_map(function_at)));
+            functions.iter().all(|function| against(context, report, call, function));
         }
         (_, Some(function)) => {
             if since!(2, 1, 20).is_met(
