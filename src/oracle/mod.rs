@@ -4,6 +4,7 @@
 
 mod agreement;
 mod case;
+mod full_compile;
 mod instance;
 mod machine_code;
 mod modules;

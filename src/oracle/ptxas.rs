@@ -27,15 +27,24 @@ pub struct Complaint {
 
 /// Checks a module that has the header of `case`, without generating code.
 pub fn check(case: &Case, module: &str) -> Result<(), Failure> {
-    run(case, "compute", module.as_bytes()).map(drop)
+    run(case, "compute", true, module.as_bytes()).map(drop)
 }
 
 /// The machine code of a module that has the header of `case`. Nothing is optimized away.
 pub fn compile(case: &Case, module: &[u8]) -> Result<Vec<u8>, Failure> {
-    let cubin = run(case, "sm", module)?;
+    let cubin = run(case, "sm", true, module)?;
     let cubin = object::File::parse(&*cubin).unwrap();
     let code = cubin.sections().filter(|section| section.name().unwrap().starts_with(".text"));
     Ok(code.flat_map(|section| section.data().unwrap()).copied().collect())
+}
+
+/// Why no code can be generated for a module, neither for linking nor as a whole program.
+pub fn compile_error(case: &Case, module: &str) -> Option<String> {
+    let error = |is_for_linking| match run(case, "sm", is_for_linking, module.as_bytes()) {
+        Err(Failure::Rejected(mut complaints)) => Some(complaints.swap_remove(0).message),
+        _ => None,
+    };
+    error(true).and_then(|_| error(false))
 }
 
 /// The architecture to ask for: `ptxas` has dropped the oldest ones, and renamed sm_101.
@@ -47,12 +56,12 @@ fn architecture(target: Target) -> Target {
     }
 }
 
-fn run(case: &Case, kind: &str, module: &[u8]) -> Result<Vec<u8>, Failure> {
+fn run(case: &Case, kind: &str, is_for_linking: bool, module: &[u8]) -> Result<Vec<u8>, Failure> {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
     fs::write(path("in.ptx"), module).unwrap();
     let mut child = Command::new(env::var_os("PTXAS").unwrap_or("ptxas".into()))
-        .args((case.version >= Version(3, 1)).then_some("-c"))
+        .args((is_for_linking && case.version >= Version(3, 1)).then_some("-c"))
         .arg(format!("-arch={}", architecture(case.target)).replace("sm", kind))
         .args(["-O0".into(), path("in.ptx"), "-o".into(), path("out")])
         .stdout(Stdio::null())

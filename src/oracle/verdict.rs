@@ -39,7 +39,10 @@ pub fn judge(cases: &[Case], batch_size: usize) -> Vec<Option<Verdict>> {
     }
     let batches: Vec<_> = by_preamble.values().flat_map(|it| it.chunks(batch_size)).collect();
     let confirm = |(index, rejection): Answer| {
-        let verdict = Verdict::new(cases[index].clone(), rejection);
+        let case = &cases[index];
+        // An error is also right where only the generation of code fails.
+        let late = || case.error().and_then(|_| ptxas::compile_error(case, &case.module()));
+        let verdict = Verdict::new(case.clone(), rejection.or_else(late));
         if verdict.difference.is_some() && batch_size > 1 {
             return (index, judge(&cases[index..=index], 1).remove(0));
         }
