@@ -78,7 +78,9 @@ impl<'a> Fragment<'a> {
 
     /// Whether it is PTX, and whole statements of it.
     pub fn is_checkable(&self) -> bool {
-        self.is_read_whole && !self.template.outline.splits_vector && is_ptx(self)
+        (self.is_read_whole || self.body().damaged)
+            && !self.template.outline.splits_vector
+            && is_ptx(self)
     }
 
     /// Whether its holes leave no instruction or declaration to be read.

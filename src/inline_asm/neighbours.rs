@@ -128,12 +128,14 @@ impl<'a> Neighbours<'a> {
             let name = fragment.module.text(span);
             if !template.holes_in(span).is_empty() {
                 return true;
-            } else if let Some(reference) = template.references_in(span).first() {
+            } else if let Some(reference) = template.reference_at(span) {
                 return reference.operand.is_some() || !fragment.statement.knows_operands;
             } else if template.is_like_modifier(span) {
                 return false;
             } else if template.outline.may_declare || self.exposed.contains(stem(name)) {
                 return true;
+            } else if !template.references_in(span).is_empty() {
+                return false;
             } else if let [b'%', rest @ ..] = name {
                 // `%0` is an operand as another host would write it.
                 let is_operand = rest.iter().all(u8::is_ascii_digit);

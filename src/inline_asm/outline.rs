@@ -115,10 +115,17 @@ impl Outliner<'_> {
                 TokenKind::Semicolon => return index + 1,
                 TokenKind::OpenBrace => depth += 1,
                 TokenKind::CloseBrace if depth > 0 => depth -= 1,
-                TokenKind::CloseBrace => {
-                    self.outline.splits_vector |= self.outline.unclosed.is_empty();
-                    return index;
-                }
+                TokenKind::CloseBrace => match tokens.get(index + 1) {
+                    // It ends a vector, whose `{` is missing or in an earlier statement.
+                    Some((
+                        TokenKind::Comma | TokenKind::Semicolon | TokenKind::CloseBracket,
+                        _,
+                    )) => {
+                        let starts = matches!(tokens[0].0, TokenKind::Dotted | TokenKind::At);
+                        self.outline.splits_vector |= !starts;
+                    }
+                    _ => return index,
+                },
                 _ => {}
             }
         }
@@ -130,8 +137,13 @@ impl Outliner<'_> {
         let span = tokens[0].1.to(tokens[tokens.len() - 1].1);
         if tokens[0].0 == TokenKind::Directive {
             let template = self.template;
+            // A name may be built from that of an operand, as in `%0_low`.
+            let is_built = |&(_, name): &Token| match template.references_in(name) {
+                [] => false,
+                [first, ..] => first.span != name || first.operand.is_none(),
+            };
             if self.has_hole(span)
-                || template.is_reference(span)
+                || tokens.iter().any(is_built)
                 || !within(&template.unknown_integers, span).is_empty()
             {
                 self.outline.may_declare = true;

@@ -174,7 +174,9 @@ impl Template {
             {
                 return self.hole(origin);
             }
-            _ if rest.first().is_some_and(|&byte| is_name_byte(byte)) => return self.hole(origin),
+            (Constraint::Any, _) if rest.first().is_some_and(|&byte| is_name_byte(byte)) => {
+                return self.hole(origin);
+            }
             _ => self.push_name(dialect, index, origin),
         };
         if constraint == Constraint::Integer && literal.is_none() {
@@ -226,9 +228,9 @@ impl Template {
         &self.references[index_of(span.start)..index_of(span.end)]
     }
 
-    /// Whether a name in the PTX text stands for an operand.
-    pub fn is_reference(&self, name: Span) -> bool {
-        !self.references_in(name).is_empty()
+    /// The reference that is all of a name in the PTX text.
+    pub fn reference_at(&self, name: Span) -> Option<&Reference> {
+        self.references_in(name).first().filter(|it| it.span == name)
     }
 
     pub fn holes_in(&self, span: Span) -> &[Span] {

@@ -105,7 +105,7 @@ impl<'m> AsmContext<'m> {
 
     /// The number of the statement's operand that stands alone at a span of the PTX text.
     pub fn index_at(&self, span: Span) -> Option<usize> {
-        self.template.references_in(span).first().filter(|it| it.span == span)?.operand
+        self.template.reference_at(span)?.operand
     }
 
     pub fn operand_at(&self, span: Span) -> Option<&'m AsmOperand> {

@@ -79,7 +79,7 @@ fn check(context: &AsmContext, checks: &[(&Rule, &Check)]) -> Vec<Finding> {
         }
     }
     // An operand that has no register stands in the PTX as a name that nothing declares.
-    let is_unbound = |span| template.is_reference(span) && context.is_undeclared(span);
+    let is_unbound = |span| template.reference_at(span).is_some() && context.is_undeclared(span);
     general.retain(|&Finding { span, .. }| {
         span.start <= template.code.end
             && !is_unbound(span)

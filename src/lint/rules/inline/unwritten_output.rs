@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
 value. A template that reads the operand, or that may leave it unwritten, then gets whatever was in \
 the register. Use `+`, which passes the old value in, or write the operand on every path. A \
 result that is only sometimes written is not reported if another output says whether it was, or if \
-the variable has no value yet. Nor is the dummy output that Triton needs.",
+the variable has no value yet, or beside an `atom`. Nor is the dummy output that Triton needs.",
     bad: "asm(\"add.u32 %0, %0, %1;\" : \"=r\"(total) : \"r\"(step));\n",
     good: "asm(\"add.u32 %0, %0, %1;\" : \"+r\"(total) : \"r\"(step));\n",
     checks: &[Check::Asm(check)],
@@ -77,7 +77,9 @@ fn check(context: &AsmContext, report: &mut Report) {
     }
     // One finding is enough: the outputs of a statement tend to share their fault.
     let unwritten = at_end.and_then(|state| {
-        let is_optional = walker.exports_its_condition(&state);
+        // One thread takes a ticket for the others, and only its result is used.
+        let is_leader = context.body.has(|decoded| matches!(decoded.op, Op::Atom(_)));
+        let is_optional = is_leader || walker.exports_its_condition(&state);
         state.iter().zip(operands).position(|(&it, operand)| match operand.must_write {
             MustWrite::Always if !is_optional => it != Written::Always,
             MustWrite::Never => false,
