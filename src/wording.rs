@@ -28,6 +28,12 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// "first", "second".
+pub fn ordinal(number: usize) -> String {
+    let words = ["first", "second", "third", "fourth", "fifth"];
+    words.get(number.wrapping_sub(1)).map_or_else(|| format!("{number}th"), |&word| word.into())
+}
+
 /// Source text in backticks, cut short if it is long.
 pub fn code(text: impl AsRef<[u8]>) -> String {
     const LONGEST: usize = 120;

@@ -1,32 +1,90 @@
-//! The documentation that the tool prints: its rules and its man page.
+//! The documentation that the tool prints: its rules, the instructions and its man page.
 
 use std::io::{self, Write};
 
+use crate::isa::reference::{Block, reference};
+use crate::isa::tables::ops_under;
+use crate::isa::{Mnemonic, Split};
 use crate::lint::{self, Rule, Selection};
 use crate::report::{UNFORMATTED, UNFORMATTED_HELP};
 
-/// Explains the rule called `name`, or lists a group, or every rule.
+/// Explains the rule or the instruction called `name`, or lists a group, or every rule.
 pub(super) fn explain(out: &mut Vec<u8>, name: Option<&str>) -> io::Result<()> {
     let name = name.unwrap_or("all");
     if name == UNFORMATTED {
-        return writeln!(out, "{UNFORMATTED}\n\n{}", wrapped(UNFORMATTED_HELP));
+        return writeln!(out, "{UNFORMATTED}\n\n{}", wrapped(UNFORMATTED_HELP, "", ""));
     }
     if let Some(rule) = lint::rules().find(|rule| rule.name == name) {
         return describe(out, rule);
     }
-    Selection::named(name).map_err(|unknown| io::Error::other(unknown.to_string()))?;
+    if let Err(unknown) = Selection::named(name) {
+        let mnemonic = Mnemonic::new(name.as_bytes());
+        let blocks = instruction(&mnemonic).ok_or_else(|| {
+            // The name of a rule has no dot, and that of an instruction no hyphen.
+            let error = mnemonic.error();
+            let is_instruction = name.contains('.')
+                || (!name.contains('-')
+                    && !unknown.to_string().ends_with('?')
+                    && error.replacement.is_some());
+            io::Error::other(if is_instruction { error.to_string() } else { unknown.to_string() })
+        })?;
+        return print(out, &blocks);
+    }
     let listed = |rule: &&Rule| name == "all" || rule.group.name() == name;
     list(out, lint::rules().filter(listed).collect())
 }
 
-fn wrapped(prose: &str) -> String {
+/// The reference for an instruction, and the instructions whose names start with its name.
+fn instruction(mnemonic: &Mnemonic) -> Option<Vec<Block>> {
+    let longer = ops_under(&mnemonic.text).filter(|op| op.name != &*mnemonic.text);
+    let longer: Vec<_> = longer.map(|op| (op.name.to_owned(), op.summary.to_owned())).collect();
+    let is_known = |split: Split| {
+        split.modifiers().is_some_and(|all| all.iter().all(|it| split.op.modifiers().contains(it)))
+    };
+    let is_known = mnemonic.decoded.is_some() || Split::of(&mnemonic.text).is_some_and(is_known);
+    let mut blocks = reference(mnemonic, None).filter(|_| is_known).unwrap_or_default();
+    if !longer.is_empty() {
+        blocks.extend([Block::Prose(format!("Under `{}`:", mnemonic.text)), Block::Terms(longer)]);
+    }
+    (!blocks.is_empty()).then_some(blocks)
+}
+
+fn print(out: &mut Vec<u8>, blocks: &[Block]) -> io::Result<()> {
+    const WIDEST_TERM: usize = 24;
+    let render = |block: &Block| match block {
+        Block::Prose(text) => wrapped(text, "", ""),
+        Block::Ptx(text) => text.clone(),
+        Block::Notation(text) => {
+            let lines = text.lines().map(|it| {
+                wrapped(it, &" ".repeat(2 + it.len() - it.trim_start().len()), "          ")
+            });
+            lines.collect::<Vec<_>>().join("\n")
+        }
+        Block::Terms(terms) => {
+            let widths = terms.iter().map(|(term, _)| term.len());
+            let width = widths.filter(|&it| it <= WIDEST_TERM).max().unwrap_or(0);
+            let under = " ".repeat(width + 4);
+            let lines = terms.iter().map(|(term, meaning)| match term.len() <= width {
+                true => wrapped(meaning, &format!("  {term:width$}  "), &under),
+                false => format!("  {term}\n{}", wrapped(meaning, &under, &under)),
+            });
+            lines.collect::<Vec<_>>().join("\n")
+        }
+    };
+    writeln!(out, "{}", blocks.iter().map(render).collect::<Vec<_>>().join("\n\n"))
+}
+
+fn wrapped(prose: &str, first_indent: &str, later_indent: &str) -> String {
     let options = textwrap::Options::new(80).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(prose.trim(), options.break_words(false))
+    textwrap::fill(
+        prose.trim(),
+        options.break_words(false).initial_indent(first_indent).subsequent_indent(later_indent),
+    )
 }
 
 fn describe(out: &mut Vec<u8>, rule: &Rule) -> io::Result<()> {
-    writeln!(out, "{} ({})\n\n{}\n", rule.name, group(rule), wrapped(rule.summary))?;
-    writeln!(out, "{}", wrapped(rule.explanation))?;
+    writeln!(out, "{} ({})\n\n{}\n", rule.name, group(rule), wrapped(rule.summary, "", ""))?;
+    writeln!(out, "{}", wrapped(rule.explanation, "", ""))?;
     for (heading, example) in [("Bad", rule.bad), ("Good", rule.good)] {
         writeln!(out, "\n{heading}:\n")?;
         for line in example.trim_matches('\n').lines() {
@@ -46,7 +104,10 @@ fn list(out: &mut Vec<u8>, mut rules: Vec<&Rule>) -> io::Result<()> {
         }
         writeln!(out)?;
     }
-    writeln!(out, "`ptxfmt explain RULE` gives the details of a rule.")
+    writeln!(
+        out,
+        "`ptxfmt explain RULE` gives the details of a rule, and `ptxfmt explain shfl.sync` those of an instruction."
+    )
 }
 
 fn group(rule: &Rule) -> String {

@@ -26,7 +26,6 @@ include!(concat!(env!("OUT_DIR"), "/effects.rs"));
 pub struct Decoded {
     pub op: Op,
     pub definition: &'static OpDef,
-    #[cfg(test)]
     pub form: &'static Form,
     pub effects: Effects,
     /// The operand lists that it takes. There is at least one.
@@ -187,16 +186,8 @@ pub fn decode(mnemonic: &str) -> Option<Decoded> {
     remarks.extend(strays);
     let op = Op::from_table(split.index, &fields)?;
     let (effects, signatures, requirements) = (Effects::empty(), Vec::new(), Vec::new());
-    let mut decoded = Decoded {
-        op,
-        definition: split.op,
-        #[cfg(test)]
-        form,
-        effects,
-        signatures,
-        requirements,
-        remarks,
-    };
+    let mut decoded =
+        Decoded { op, definition: split.op, form, effects, signatures, requirements, remarks };
     decoded.describe(form, &fields);
     if split.words.iter().any(|word| is_bank(word)) {
         decoded.requirements.extend(BANKS.map(|demand| Requirement { demand, blame: None }));

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::decode::{Split, decode};
 use super::explain::explain;
+use super::op::Op;
 use super::schema::{MAX_FIELDS, OpDef};
 use super::tables::{ops_under, tables};
 use crate::wording::{closest, code, either};
@@ -18,11 +19,14 @@ pub struct DecodeError {
     pub(crate) parts: Range<usize>,
     /// What those parts were probably meant to be.
     pub(crate) replacement: Option<String>,
+    /// The instruction that the whole was probably meant to be.
+    pub(crate) meant: Option<Box<Op>>,
 }
 
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.message)?;
+        self.replacement.iter().try_for_each(|it| write!(f, "; did you mean `{it}`?"))
     }
 }
 
@@ -30,7 +34,7 @@ impl std::error::Error for DecodeError {}
 
 impl DecodeError {
     pub(super) fn new(message: String, parts: Range<usize>) -> Self {
-        Self { message, help: None, parts, replacement: None }
+        Self { message, help: None, parts, replacement: None, meant: None }
     }
 
     pub(super) fn help(self, help: String) -> Self {
@@ -38,11 +42,11 @@ impl DecodeError {
     }
 
     pub(super) fn suggest(self, replacement: String) -> Self {
-        Self {
-            message: format!("{}; did you mean `{replacement}`?", self.message),
-            replacement: Some(replacement),
-            ..self
-        }
+        Self { replacement: Some(replacement), ..self }
+    }
+
+    pub(super) fn write(self, op: Op) -> Self {
+        Self { meant: Some(Box::new(op)), ..self.help(format!("write `{op}`")) }
     }
 
     pub(crate) fn of(mnemonic: &str) -> Self {
@@ -80,6 +84,19 @@ fn unknown_name(mnemonic: &str) -> DecodeError {
         if known == 0 { tables().ops.iter().collect() } else { ops_under(&prefix).collect() };
     let next_parts = || family.iter().filter_map(|op| op.name.split('.').nth(known));
     let completed = |part: &str| [&parts[..known], &[part], &parts[end..]].concat().join(".");
+    // A part of the name may be left out, or stand among the modifiers.
+    let with_name = |op: &&OpDef| {
+        let is_of_name = |part: &&str| op.name.split('.').skip(known).any(|it| it == *part);
+        let modifiers = parts[known..].iter().copied().filter(|part| !is_of_name(part));
+        let decoded =
+            decode(&[op.name].into_iter().chain(modifiers).collect::<Vec<_>>().join("."))?;
+        decoded.remarks.is_empty().then_some(decoded.op)
+    };
+    if known > 0
+        && let [op] = family.iter().filter_map(with_name).collect::<Vec<_>>()[..]
+    {
+        return error.write(op);
+    }
     let suggestion = parts.get(known).and_then(|word| {
         let near = |part: &&str| closest(word, [*part]).is_some();
         closest(word, next_parts().filter(near).filter(|part| decode(&completed(part)).is_some()))

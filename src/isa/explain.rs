@@ -7,7 +7,7 @@ use super::error::DecodeError;
 use super::eval::Fields;
 use super::schema::{Form, Modifier, OpDef, Slot};
 use super::tables::ops_under;
-use crate::wording::{closest, code, either};
+use crate::wording::{closest, code, either, ordinal};
 
 /// A longer list would crowd a message.
 const MOST_CHOICES: usize = 8;
@@ -133,7 +133,7 @@ impl Explainer<'_> {
                 .unwrap_or_else(|| self.unplaced(&nearest, &modifiers, position));
         }
         if let Some(slot) = nearest.missing().next() {
-            return self.missing(slot);
+            return self.missing(&nearest, slot);
         }
         let Some(rule) = nearest.fields.broken_rules(nearest.form, false).next() else {
             return self
@@ -209,7 +209,7 @@ impl Explainer<'_> {
             moved[to..=from].rotate_right(1);
             let op = decode(&[&[self.split.op.name], &*moved].concat().join("."))?.op;
             let error = self.at(from, format!("`.{}` is out of place", words[from]));
-            Some(error.help(format!("write `{op}`")))
+            Some(error.write(op))
         })
     }
 
@@ -256,10 +256,43 @@ impl Explainer<'_> {
         self.at(position, message)
     }
 
-    fn missing(&self, slot: &Slot) -> DecodeError {
+    /// The error, if several modifiers are missing and none of them leaves a choice.
+    fn missing_fixed(&self, nearest: &Attempt) -> Option<DecodeError> {
+        let only = |slot: &Slot| slot.values.first().filter(|_| slot.values.len() == 1).copied();
+        let missing: Vec<Modifier> = nearest.missing().map(only).collect::<Option<_>>()?;
+        let added: String = missing.iter().map(|it| format!(".{}", it.name())).collect();
+        let written = [&[self.split.op.name], &*self.split.words].concat().join(".");
+        let op = decode(&(written + &added)).filter(|_| missing.len() > 1)?.op;
+        Some(self.whole(format!("`{}` needs `{added}`", self.split.op.name)).write(op))
+    }
+
+    /// The error for an instruction that has some of its types. They count by their place.
+    fn missing_type(&self, nearest: &Attempt, last: &[Modifier]) -> Option<DecodeError> {
+        let op = self.split.op;
+        let types = nearest.form.slots.iter().filter(|slot| slot.values[0].is_type());
+        let types: Vec<_> =
+            types.filter(|it| it.required || nearest.fields.get(it.field).is_some()).collect();
+        let written = types.iter().filter(|slot| nearest.fields.get(slot.field).is_some()).count();
+        let roles: Vec<_> = types.iter().map(|slot| noun(op, slot)).collect();
+        let roles = roles.iter().map(|it| it.strip_suffix(" type")).collect::<Option<Vec<_>>>();
+        let roles = roles.map_or(String::new(), |it| format!(" ({})", it.join(", ")));
+        let takes = format!("`{}` takes {} types{roles}", op.name, types.len());
+        (written > 0).then(|| {
+            self.whole(match last {
+                [] => format!("{takes}, but has {written}"),
+                _ => format!("{takes}, and the {} type is missing", ordinal(written + 1)),
+            })
+        })
+    }
+
+    fn missing(&self, nearest: &Attempt, slot: &Slot) -> DecodeError {
         let (op, count) = (self.split.op, self.split.words.len());
         let mut mending =
             if slot.in_name { self.mending(0..0) } else { self.mending(count..count) };
+        let as_type = slot.values[0].is_type().then(|| self.missing_type(nearest, &mending));
+        if let Some(error) = as_type.flatten().or_else(|| self.missing_fixed(nearest)) {
+            return error;
+        }
         let is_alike = |value: &Modifier| {
             self.split
                 .op

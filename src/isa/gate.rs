@@ -40,6 +40,7 @@ pub struct Shortfall {
     /// The end of a sentence whose subject is the feature.
     pub predicate: String,
     pub lacks: Lack,
+    pub demand: Demand,
 }
 
 /// The header directive that is at fault, the hardest to change first.
@@ -93,6 +94,7 @@ impl Platform {
                 return Some(Shortfall {
                     predicate: format!("was removed in PTX ISA {version}{targets}"),
                     lacks: Lack::Version,
+                    demand,
                 });
             }
         };
@@ -105,6 +107,7 @@ impl Platform {
                     "needs `.version {needed}` or later; this module is version {own}"
                 ),
                 lacks: Lack::Version,
+                demand,
             }
         } else if on_target().next().is_some() {
             let mode = if self.texture_mode == Some(TextureMode::Unified) {
@@ -115,6 +118,7 @@ impl Platform {
             Shortfall {
                 predicate: format!("needs the `.target` option `texmode_{mode}`"),
                 lacks: Lack::Target,
+                demand,
             }
         } else {
             Shortfall {
@@ -124,6 +128,7 @@ impl Platform {
                     self.target?
                 ),
                 lacks: Lack::Target,
+                demand,
             }
         })
     }

@@ -15,6 +15,8 @@ pub struct Client {
     /// Whether it wants only diagnostics and fixes, since another server does the rest.
     pub lint_only: bool,
     pub markdown: bool,
+    /// Whether a parameter of a signature may be given by where it is in the label.
+    pub parameter_offsets: bool,
     pub nested_symbols: bool,
 }
 
@@ -34,6 +36,9 @@ impl Client {
             shows_carriage_returns: SHOWING_CARRIAGE_RETURNS.iter().any(|name| editor == name),
             lint_only: params["initializationOptions"]["lintOnly"] == true,
             markdown: formats.is_some_and(|formats| formats.iter().any(|it| it == "markdown")),
+            parameter_offsets: document["signatureHelp"]["signatureInformation"]["parameterInformation"]
+                ["labelOffsetSupport"]
+                == true,
             nested_symbols: document["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true,
             watches_files: capabilities["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"]
                 == true,

@@ -9,7 +9,8 @@ use super::code_actions::{self, FIX_ALL, QUICK_FIX};
 use super::document::View;
 use super::workspace::Workspace;
 use super::{
-    completion, folding, formatting, hover, navigation, outline, rename, semantic_tokens, survive,
+    completion, folding, formatting, hover, navigation, outline, rename, semantic_tokens,
+    signature_help, survive,
 };
 use crate::config::Language;
 
@@ -31,7 +32,8 @@ pub fn introduction(client: Client) -> Value {
         "renameProvider": { "prepareProvider": true },
         "documentSymbolProvider": true,
         "foldingRangeProvider": true,
-        "completionProvider": { "triggerCharacters": [".", "%", "$"] },
+        "completionProvider": { "triggerCharacters": [".", "%", "$", "[", "@"] },
+        "signatureHelpProvider": { "triggerCharacters": [" ", ","] },
         "semanticTokensProvider": {
             "legend": {
                 "tokenTypes": semantic_tokens::TYPES,
@@ -105,6 +107,14 @@ pub fn answer(workspace: &Workspace, method: &str, params: Value) -> Answer {
                     .into(),
             ))
         }),
+        Method::TextDocumentSignatureHelp => {
+            call.on_ptx::<lsp::SignatureHelpRequest>(|view, params| {
+                Ok(signature_help::signature_help(
+                    view,
+                    view.offset(&params.text_document_position_params),
+                ))
+            })
+        }
         Method::TextDocumentSemanticTokensFull => {
             call.on_ptx::<lsp::SemanticTokensRequest>(|view, _| {
                 Ok(Some(semantic_tokens::tokens(view, None)))

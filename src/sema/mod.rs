@@ -9,6 +9,7 @@ pub mod operands;
 mod resolve;
 mod scope;
 mod shortcuts;
+pub mod suitability;
 mod uses;
 
 pub use globals::{Globals, HIDDEN_REGISTER, is_predefined};

@@ -22,6 +22,17 @@ local function has(pattern)
   end)
 end
 
+-- Waits for a floating window with this text in it, and gives all its text.
+local function floats(text)
+  local shown = ""
+  soon(text, function()
+    local window = vim.b.lsp_floating_preview
+    shown = table.concat(window and vim.fn.getbufline(vim.fn.winbufnr(window), 1, "$") or {})
+    return shown:find(text, 1, true) ~= nil
+  end)
+  return shown
+end
+
 local function session()
   vim.cmd.edit("kernel.ptx")
   shows("unknown-instruction")
@@ -47,11 +58,17 @@ local function session()
 
   go_to("fma")
   vim.lsp.buf.hover()
-  soon("a hover", function()
-    local window = vim.b.lsp_floating_preview
-    local lines = window and vim.fn.getbufline(vim.fn.winbufnr(window), 1, "$") or {}
-    return table.concat(lines):find("fma.rn.f32 d, a, b, c", 1, true) ~= nil
-  end)
+  local hovered = floats("fma.rn.f32 d, a, b, c")
+  assert(hovered:find("`.rn`: rounds to the nearest", 1, true), hovered)
+
+  go_to([[fma.rn.f32\s\+%\w\+, \zs]])
+  vim.lsp.buf.signature_help()
+  floats("fma.rn.f32 d: .f32, a: .f32")
+
+  go_to([[bra\s\+\zsEND]])
+  local place = vim.lsp.util.make_position_params(0, "utf-8")
+  local answer = vim.lsp.get_clients({ bufnr = 0 })[1]:request_sync("textDocument/completion", place, 60000)
+  assert(#answer.result.items == 1 and answer.result.items[1].label == "END", vim.inspect(answer))
 
   vim.cmd("edit! invalid.cu")
   shows("asm-missing-operand")

@@ -1,5 +1,6 @@
 //! The tests of the library and the command line, in one binary so that they link once.
 
+mod advice;
 mod cli;
 mod fixes;
 mod format_fixtures;

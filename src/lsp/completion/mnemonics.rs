@@ -5,6 +5,7 @@ use gen_lsp_types::CompletionItemKind as Kind;
 use super::Offer;
 use crate::isa::Split;
 use crate::isa::follow::modifiers_between;
+use crate::isa::meaning::meaning;
 use crate::isa::schema::{Modifier, OpDef};
 use crate::isa::tables::{ops_under, tables};
 
@@ -13,19 +14,21 @@ pub fn instructions() -> Vec<Offer> {
 }
 
 fn instruction(op: &OpDef, text: &str) -> Offer {
-    Offer { summary: Some(op.summary), ..Offer::new(text, Kind::Keyword) }
+    Offer { summary: Some(op.summary.into()), ..Offer::new(text, Kind::Keyword) }
 }
 
 /// What can stand after `before` and a dot, with the parts `after` still to follow.
 pub fn parts(before: &str, after: &str) -> Vec<Offer> {
     let after: Vec<Modifier> = after.split('.').filter_map(Modifier::named).collect();
-    let modifiers = Split::of(before).map(|split| modifiers_between(&split, &after));
+    let split = Split::of(before);
+    let modifiers = split.as_ref().map(|split| modifiers_between(split, &after));
     let mut offers: Vec<Offer> = (modifiers.into_iter().flatten())
         .map(|(modifier, noun)| {
             let is_type = modifier.definition().bits > 0;
             let kind = if is_type { Kind::TypeParameter } else { Kind::EnumMember };
             let detail = Some(noun).filter(|noun| noun != modifier.name());
-            Offer { detail, ..Offer::new(modifier.name(), kind) }
+            let summary = split.as_ref().and_then(|split| meaning(split.op, modifier));
+            Offer { detail, summary, ..Offer::new(modifier.name(), kind) }
         })
         .collect();
     for op in ops_under(before) {

@@ -9,7 +9,8 @@ use crate::isa::tables::{special_register, tables};
 use crate::lsp::demangle::demangle;
 use crate::lsp::hover::declaration::{keyword, special_type, specifiers};
 use crate::lsp::occurrences::{Index, Meaning};
-use crate::sema::{Declared, split_number};
+use crate::sema::suitability::Suitability;
+use crate::sema::{Declaration, Declared, split_number};
 
 /// In a directive, the tokens after which names are used, and not declared.
 pub const PRECEDE_USES: [&str; 4] = ["=", ".alias", ".branchtargets", ".calltargets"];
@@ -35,37 +36,44 @@ fn declarations<'m>(index: &Index<'m>, offset: u32) -> Vec<Declared<'m>> {
     declared
 }
 
-pub fn in_scope(index: &Index, offset: u32, typed: &str, only_predicates: bool) -> Offers {
+/// The best by `rank` come first, and those that have none are left out.
+pub fn in_scope(
+    index: &Index,
+    offset: u32,
+    typed: &str,
+    rank: impl Fn(Declaration) -> Option<Suitability>,
+) -> Offers {
     let mut offers = Offers::default();
-    let mut names: Vec<(String, Meaning)> = Vec::new();
+    let mut names: Vec<(String, Option<Suitability>, Meaning)> = Vec::new();
     for declared in declarations(index, offset) {
-        let (name, meaning) = (index.module.text(declared.name), declared.declaration.into());
-        let name = String::from_utf8_lossy(name);
+        let (rank, meaning) = (rank(declared.declaration), declared.declaration.into());
+        let name = String::from_utf8_lossy(index.module.text(declared.name));
         let Some(count) = declared.count else {
-            names.push((name.into(), meaning));
+            names.push((name.into(), rank, meaning));
             continue;
         };
         let is_long = count > MOST_OF_A_RANGE as u64;
         let first_digits =
             split_number(typed.as_bytes()).filter(|it| is_long && it.0 == name.as_bytes());
         let members = members(count, first_digits.map(|(_, number)| number)).take(MOST_OF_A_RANGE);
-        names.extend(members.map(|number| (format!("{name}{number}"), meaning)));
-        offers.is_cut |= is_long;
+        names.extend(members.map(|number| (format!("{name}{number}"), rank, meaning)));
+        offers.is_cut |= is_long && rank.is_some();
     }
     let specials = tables().special_registers.0.iter();
     let specials = specials.filter(|special| index.header.platform.passes(special.gate));
-    names.extend(specials.map(|special| (special.name.into(), Meaning::Special(special))));
+    names.extend(
+        specials.map(|it| (it.name.into(), rank(Declaration::Special(it)), Meaning::Special(it))),
+    );
 
     let mut seen = FxHashSet::default();
-    names.retain(|(name, meaning)| {
-        seen.insert(name.clone()) && (!only_predicates || is_predicate(*meaning))
-    });
+    names.retain(|(name, rank, _)| seen.insert(name.clone()) && rank.is_some());
+    names.sort_by_key(|&(_, rank, _)| rank);
     if names.len() > MOST_OFFERED {
-        names.retain(|(name, _)| name.starts_with(typed));
+        names.retain(|(name, ..)| name.starts_with(typed));
         names.truncate(MOST_OFFERED);
         offers.is_cut = true;
     }
-    offers.list = names.into_iter().map(|(name, meaning)| offer(index, name, meaning)).collect();
+    offers.list = names.into_iter().map(|(name, _, meaning)| offer(index, name, meaning)).collect();
     offers
 }
 
@@ -78,8 +86,8 @@ fn members(count: u64, first_digits: Option<u64>) -> impl Iterator<Item = u64> {
     std::iter::successors(Some(first), longer).flatten().take_while(move |&number| number < count)
 }
 
-fn is_predicate(meaning: Meaning) -> bool {
-    matches!(meaning, Meaning::Variable(it) | Meaning::Parameter(it) if it.specifiers.ty == DataType::Pred)
+pub fn as_guard(declaration: Declaration) -> Option<Suitability> {
+    (declaration.variable()?.specifiers.ty == DataType::Pred).then_some(Suitability::Natural)
 }
 
 fn offer(index: &Index, name: String, meaning: Meaning) -> Offer {
@@ -91,7 +99,7 @@ fn offer(index: &Index, name: String, meaning: Meaning) -> Offer {
             (Kind::Function, demangle(name.as_bytes()).unwrap_or(keyword(it).into()), None)
         }
         Meaning::Label => (Kind::Reference, "label".into(), None),
-        Meaning::Special(it) => (Kind::Constant, special_type(it), Some(it.summary)),
+        Meaning::Special(it) => (Kind::Constant, special_type(it), Some(it.summary.into())),
     };
     Offer { text: name, kind, detail: Some(detail), summary }
 }

@@ -2,10 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::instruction::describe_needs;
 use crate::ast::{Function, Module, Variable};
 use crate::isa::StateSpace;
 use crate::isa::gate::Demand;
+use crate::isa::reference::needs;
 use crate::isa::schema::SpecialRegister;
 use crate::lexer::{Lexer, TokenKind};
 use crate::lsp::demangle::demangle;
@@ -32,7 +32,7 @@ pub fn describe(module: &Module, occurrence: &Occurrence, markup: &mut Markup) {
     match occurrence.meaning {
         Meaning::Special(special) => {
             markup.prose(special.summary);
-            describe_needs(&[Demand::Gate(special.gate)], markup);
+            needs(&[Demand::Gate(special.gate)]).into_iter().for_each(|it| markup.prose(it));
         }
         Meaning::Variable(it) | Meaning::Parameter(it)
             if it.specifiers.space != StateSpace::Reg =>

@@ -1,5 +1,6 @@
-//! Describes the name or the instruction under the cursor.
+//! Describes the name, the constant or the instruction under the cursor.
 
+mod constant;
 pub mod declaration;
 mod instruction;
 
@@ -19,7 +20,8 @@ pub fn hover(view: &View, offset: u32) -> Option<Hover> {
             declaration::describe(&module, &occurrence, &mut markup);
             occurrence.span
         }
-        None => instruction::describe(&index, offset, &mut markup)?,
+        None => constant::describe(&module, offset, &mut markup)
+            .or_else(|| instruction::describe(&index, offset, &mut markup))?,
     };
     Some(Hover::new(markup.finish().into(), Some(view.positions.range(span))))
 }

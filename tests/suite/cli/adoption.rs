@@ -35,7 +35,10 @@ fn statistics_count_each_rule_over_all_files() {
     let project = Project::with(&[("a.ptx", &unused), ("b.ptx", &invalid()), ("c.ptx", &unused)]);
     let command = "lint --statistics --extend-select unused-register";
     let ran = project.run(command).exits(1).says("1 error, 2 warnings");
-    assert_eq!(ran.stdout, "2  warning  unused-register (2 fixable)\n1  error    unknown-instruction\n");
+    assert_eq!(
+        ran.stdout,
+        "2  warning  unused-register (2 fixable)\n1  error    unknown-instruction\n"
+    );
     assert_eq!(
         project.run(&format!("{command} --output-format json")).json()[0],
         json!({ "rule": "unused-register", "severity": "warning", "count": 2, "fixable": 2 })
@@ -71,7 +74,10 @@ fn allows_leave_only_errors_and_formatted_files_stay_formatted() {
     let left = project.run(&format!("--check --output-format json {rules}")).json();
     let is_unparsed = |path| left.iter().any(|it| it["path"] == path && it["rule"] == "syntax");
     for finding in &left {
-        assert!(finding["severity"] == "error" || is_unparsed(finding["path"].clone()), "{finding}");
+        assert!(
+            finding["severity"] == "error" || is_unparsed(finding["path"].clone()),
+            "{finding}"
+        );
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line, driven as a user drives it.
 
+mod adoption;
 mod configuration;
 #[cfg(unix)]
 mod faults;

@@ -112,12 +112,17 @@ fn it_documents_itself() {
         ("--version", "PTX ISA 9.5"),
         ("explain", "invalid-operand"),
         ("explain invalid-operand", "Good:"),
+        ("explain shfl.sync", "a butterfly exchange"),
+        ("explain ld.global.nc", "`.target sm_32`"),
+        ("explain ld.f32.cg", "ld.cg.f32 d, [a]"),
+        ("explain wgmma", "wgmma.mma_async"),
         ("completions bash", "--stdin-filename"),
         ("man", ".SH COMMANDS"),
         ("schema", "per-file-ignores"),
     ] {
         assert!(project.run(arguments).exits(0).stdout.contains(part), "{arguments}");
     }
+    project.run("explain ld.glbal").exits(2).says("did you mean `.global`?");
 }
 
 #[test]

@@ -62,16 +62,42 @@ fn operands_are_the_names_in_scope() {
         )
     };
     let rest = "\n.reg .b32 later;\nDONE: ret;\n}";
-    check(
-        &(module("add.u32 %r1, ‸") + rest),
-        "%r0 %r2 n g f DONE %tid",
-        "%r3 gone later other add",
-    );
+    check(&(module("add.u32 %r1, ‸") + rest), "%r0 %r2 n g %tid", "%r3 gone later other add DONE");
     check(&module("{ .reg .b32 inner;\nld.param.b32 %r1, [‸"), "inner n", "gone");
     check(&module("mov.b64 %r1, {%r0,\n  ‸"), "%r2", "add");
     assert_eq!(labels(&(module("@‸") + rest))[0], "p");
     check(&(module("@!‸") + rest), "p", "%r0 DONE");
     assert_eq!(labels(&module("mov.b32 %r1, %tid.‸")), ["x", "y", "z"]);
+}
+
+#[test]
+fn the_operand_decides_what_is_offered_and_what_comes_first() {
+    let offered = |typing: &str| {
+        let labels = labels(&format!(
+            "{HEADER}.global .b32 g; .func f() {{ }}\n.entry k(.param .b32 n, .param .b64 m) {{\n\
+             .reg .u32 %r; .reg .f32 %f; .reg .pred %p; .reg .u64 %rd; .shared .b32 tile;\n\
+             TOP: {typing}\nDONE: ret;\n}}"
+        ));
+        labels.join(" ")
+    };
+    assert_eq!(offered("@%p bra ‸"), "TOP DONE");
+    assert_eq!(offered("ld.global.f32 %f, [‸"), "%rd g %r");
+    assert_eq!(offered("st.shared.f32 [‸], %f;"), "%r tile %rd");
+    for (typing, first) in [
+        ("ld.param.u32 %r, [‸", "n m "),
+        ("ld.param %r, [‸];", "n m "),
+        ("add.f32 ‸", "%f "),
+        ("add.u64 %rd,\n ‸", "%rd "),
+        ("setp.lt.u32 ‸", "%p "),
+        ("setp.lt.u32 %p, ‸", "%r "),
+        ("shfl.sync.up.b32 %r|‸", "%p "),
+        ("ld.global.v2.f32 {%f, ‸", "%f "),
+        ("tex.1d.v4.u32.f32 {%r, %r, %r, %r}, [%rd, {‸", "%f "),
+        ("mov.u32 %r, ‸", "%r "),
+        ("call ‸", "f "),
+    ] {
+        assert!(offered(typing).starts_with(first), "{typing}: {}", offered(typing));
+    }
 }
 
 #[test]

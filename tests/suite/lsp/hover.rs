@@ -53,6 +53,42 @@ fn an_instruction_shows_its_forms_and_needs() {
 }
 
 #[test]
+fn each_written_modifier_is_explained_and_no_other_form_shown() {
+    check(
+        &kernel("‸shfl.sync.bfly.b32 a, b, 1, 31, -1;"),
+        &["- `.bfly`: reads from the lane whose"],
+    );
+    check(&kernel("‸ld.global.cg.f32 a, [b];"), &["- `.cg`: caches the data in L2 but not in L1"]);
+    check(&kernel("‸setp.ltu.f32 p, a, b;"), &["- `.ltu`: less than, or either is NaN"]);
+    check(&kernel("‸setp.lo.u32 p, a, b;"), &["- `.lo`: less than, as unsigned"]);
+    let cvt = hover(&kernel("‸cvt.s32.f32.rni a, b;"));
+    assert!(cvt.contains("- `.rni`: rounds to the nearest whole"), "{cvt}");
+    assert!(cvt.contains("- `.f32`: the source type: a single"), "{cvt}");
+    assert_eq!(cvt.matches("\ncvt").count(), 2, "{cvt}");
+    let shuffle = hover(&kernel("‸shfl.sync.up.b32 a|p, b, 1, 0, -1;"));
+    assert!(
+        shuffle.starts_with("```ptx\nshfl.sync.up.b32 d|p, ") && !shuffle.contains(" d, "),
+        "{shuffle}"
+    );
+}
+
+#[test]
+fn a_hexadecimal_constant_shows_its_value() {
+    for (constant, value) in [
+        ("0f3FB8‸AA3B", "The `.f32` `1.442695`, which is `log2(e)`"),
+        ("‸0fFF800000", "The `.f32` `-inf`"),
+        ("0dBFE0000000000000‸", "The `.f64` `-0.5`"),
+        ("0x‸1f", "`31`"),
+        (
+            "0x‸BF800000",
+            "`3212836864`, `-1082130432` as an `.s32`, or the bits of the `.f32` `-1.0`",
+        ),
+    ] {
+        assert_eq!(hover(&kernel(&format!("mov.b32 a, {constant};"))), value);
+    }
+}
+
+#[test]
 fn there_is_nothing_to_say_elsewhere() {
     for body in ["// r‸et", "no‸thing;", "ret;  ‸ ", "mov.b32 a, 1‸2;"] {
         assert_eq!(Editor::with(&kernel(body)).ask("hover", json!({})), Value::Null, "{body}");

@@ -8,6 +8,7 @@ mod formatting;
 mod hover;
 mod navigation;
 mod protocol;
+mod signature_help;
 mod structure;
 
 use std::fs;

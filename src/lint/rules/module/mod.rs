@@ -19,6 +19,7 @@ mod pragmas;
 mod prototypes;
 mod register_limit;
 mod space_limit;
+mod undeclared_advice;
 mod undeclared_name;
 mod undefined_function;
 mod unresolved_extern;

@@ -1,13 +1,12 @@
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::undeclared_advice::{Missing, advise, dangling_comma, instruction_at};
 use crate::ast::{FunctionKind, ItemKind};
 use crate::diagnostic::Finding;
-use crate::isa::tables::tables;
 use crate::lint::rules::prelude::*;
 use crate::sema::{Declaration, Declared, split_number};
 use crate::source::Span;
-use crate::wording::{closest, counted};
 
 pub const RULE: Rule = Rule {
     name: "undeclared-name",
@@ -22,17 +21,8 @@ and names that differ only in their number are reported together.",
     checks: &[Check::Module(in_module), Check::Function(in_function)],
 };
 
-/// These bound the search for what was meant, which would otherwise be quadratic.
+/// This bounds the search for what was meant, which would otherwise be quadratic.
 const MOST_EXPLAINED: usize = 32;
-const MOST_LOCALS: usize = 2048;
-const MOST_GLOBALS: usize = 256;
-
-/// The uses of one undeclared name, or of the registers that one range would declare.
-struct Missing {
-    first: Span,
-    highest: u64,
-    uses: usize,
-}
 
 fn in_module(context: &ModuleContext, report: &mut Report) {
     if context.module.damaged {
@@ -50,7 +40,7 @@ fn in_module(context: &ModuleContext, report: &mut Report) {
         }
     }
     names.retain(|&name| context.globals.visible_at(context.module, name).is_none());
-    report_all(context, report, &names, &[], MOST_EXPLAINED);
+    report_all(context, report, &names, None, MOST_EXPLAINED);
 }
 
 fn in_function(context: &FunctionContext, report: &mut Report) {
@@ -73,35 +63,32 @@ fn in_function(context: &FunctionContext, report: &mut Report) {
                     format!("this range includes `{stem}{number}`, but there is no such label"),
                 );
             }
+            None if let Some(comma) = dangling_comma(context, name) => {
+                report
+                    .error(comma, "this statement is unfinished: an operand has to follow the `,`")
+                    .label(name, "so this is read as an operand, which is not declared");
+            }
             None => names.push(name),
         }
     }
-    report_all(
-        context,
-        report,
-        &names,
-        &context.names.declared,
-        context.most_explained.min(MOST_EXPLAINED),
-    );
+    report_all(context, report, &names, Some(context), context.most_explained.min(MOST_EXPLAINED));
 }
 
 fn is_in_unknown_instruction(context: &FunctionContext, name: Span) -> bool {
-    let statements = &context.body.statements;
-    let index = statements.partition_point(|it| it.span.end <= name.start);
-    let instruction = (index < statements.len()).then(|| context.body.instruction(index)).flatten();
-    instruction.is_some_and(|it| it.mnemonic().has_unknown_name())
+    instruction_at(context, name).is_some_and(|it| it.mnemonic().has_unknown_name())
 }
 
 fn report_all(
     context: &ModuleContext,
     report: &mut Report,
     names: &[Span],
-    locals: &[Declared],
+    function: Option<&FunctionContext>,
     most_explained: usize,
 ) {
     if names.is_empty() {
         return;
     }
+    let locals = function.map_or(&[][..], |it| &it.names.declared);
     let ranges: FxHashSet<_> =
         locals.iter().filter(|it| it.count.is_some()).map(|it| it.text).collect();
     let (mut groups, mut places) = (Vec::new(), FxHashMap::default());
@@ -112,26 +99,28 @@ fn report_all(
         let numbered = split_number(text).filter(is_register);
         let (key, number) = numbered.unwrap_or((text, 0));
         let place = *places.entry((key, numbered.is_some())).or_insert_with(|| {
-            groups.push(Missing { first: name, highest: 0, uses: 0 });
+            groups.push(Missing { uses: Vec::new(), highest: 0 });
             groups.len() - 1
         });
         let group = &mut groups[place];
-        (group.highest, group.uses) = (group.highest.max(number), group.uses + 1);
+        group.highest = group.highest.max(number);
+        group.uses.push(name);
     }
     for (index, missing) in groups.iter().enumerate() {
         let locals = if index < most_explained { Some(locals) } else { None };
-        describe(context, report, missing, locals);
+        describe(context, function, report, missing, locals);
     }
 }
 
 /// Without `locals`, it does not look for a cause.
 fn describe(
     context: &ModuleContext,
+    function: Option<&FunctionContext>,
     report: &mut Report,
     missing: &Missing,
     locals: Option<&[Declared]>,
 ) {
-    let (span, text) = (missing.first, context.text(missing.first));
+    let (span, text) = (missing.uses[0], context.text(missing.uses[0]));
     let stem = split_number(text).map(|(stem, _)| stem);
     let is_range_of = |it: &&Declared| it.count.is_some() && Some(it.text) == stem;
     let nearby = || locals.into_iter().flatten();
@@ -151,8 +140,8 @@ fn describe(
         nearby().filter(is_range_of).rfind(|it| it.scope.touches(span.start))
     {
         past_range(context, finding, range, missing);
-    } else if let Some(locals) = locals {
-        suggest(context, finding, locals, missing);
+    } else if locals.is_some() {
+        advise(context, function, finding, missing);
     }
 }
 
@@ -187,63 +176,10 @@ fn past_range(context: &ModuleContext, finding: &mut Finding, range: &Declared, 
         1 => format!(": `{stem}<1>` declares only `{stem}0`"),
         count => format!(": `{stem}<{count}>` declares `{stem}0` to `{stem}{}`", count - 1),
     };
-    let own = split_number(context.text(missing.first)).map_or(0, |(_, number)| number);
+    let own = split_number(context.text(missing.uses[0])).map_or(0, |(_, number)| number);
     let needed = missing.highest.max(own).saturating_add(1);
     finding
         .label(range.name, "declared here")
         .help(format!("`{stem}<{needed}>` would cover every use"))
         .likely_fix(count.span, needed.to_string());
-}
-
-fn suggest(context: &ModuleContext, finding: &mut Finding, locals: &[Declared], missing: &Missing) {
-    let (span, text) = (missing.first, context.text(missing.first));
-    let numbered = split_number(text);
-    let visible = |it: &&Declared| it.scope.touches(span.start);
-    let globals = context.globals.declared();
-    let earlier = &globals[..globals.partition_point(|it| it.scope.start < span.start)];
-    let declared = (locals.iter().filter(visible).take(MOST_LOCALS))
-        .chain(earlier.iter().rev().take(MOST_GLOBALS));
-    let mut candidates = Vec::new();
-    for it in declared {
-        let name = context.text(it.name).to_str_lossy();
-        match it.count {
-            Some(count)
-                if split_number(name.as_bytes()).is_some() && text.starts_with(name.as_bytes()) =>
-            {
-                finding.label(it.name, format!("`{name}<{count}>` is declared here")).help(
-                    "the name of a range cannot end in a digit, or its members cannot be used",
-                );
-                return;
-            }
-            Some(count) => {
-                let number = numbered.map_or(0, |(_, number)| number);
-                candidates.extend((number < count).then(|| format!("{name}{number}").into()));
-            }
-            None => candidates.push(name),
-        }
-    }
-    let specials = tables().special_registers.iter().map(|it| it.name);
-    let word = text.to_str_lossy();
-    let own = candidates.iter().map(|it| &**it);
-    let meant = closest(&word, own.clone().chain(specials)).or_else(|| only_longer(&word, own));
-    // Many uses point to a missing declaration, rather than to a slip.
-    match (meant, numbered) {
-        (Some(meant), _) if missing.uses == 1 || numbered.is_none() => {
-            finding.message += &format!("; did you mean `{meant}`?");
-            finding.likely_fix(span, meant);
-        }
-        (_, Some((stem, _))) if text.starts_with(b"%") => {
-            let (stem, count) = (stem.to_str_lossy(), missing.highest.saturating_add(1));
-            let uses = counted(missing.uses, "use");
-            finding.help(format!("`.reg .TYPE {stem}<{count}>;` would cover its {uses}"));
-        }
-        _ => {}
-    }
-}
-
-/// The one candidate that `word` is the start or the end of, as with a mangled name.
-fn only_longer<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    const SHORTEST: usize = 4;
-    let mut longer = candidates.filter(|it| it.starts_with(word) || it.ends_with(word));
-    longer.next().filter(|_| word.len() >= SHORTEST && longer.next().is_none())
 }

@@ -1,8 +1,9 @@
+use super::advice::{self, Advice};
 use super::invalid_operand::nouns;
 use crate::ast::{Instruction, OperandKind, Variable};
 use crate::diagnostic::Finding;
 use crate::isa::signature::{AddressSpace, Expected, Shape};
-use crate::isa::{DataType, Op, StateSpace};
+use crate::isa::{DataType, Decoded, Mnemonic, StateSpace};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
 use crate::sema::operands::{AddressFault, Misfit, Mismatch, Problem};
@@ -126,9 +127,17 @@ fn advise_on_space<'f>(
         Some(at) => words[at] = own.to_string().into(),
         None => words.push(own.to_string().into()),
     }
-    match words.concat().parse::<Op>() {
-        Ok(op) if expected.home != Some(StateSpace::Reg) => {
-            finding.help(format!("did you mean `{op}`?"))
+    let decoded = context
+        .may_explain_operands(instruction)
+        .then(|| Mnemonic::new(words.concat().as_bytes()).decoded);
+    match decoded
+        .flatten()
+        .filter(|it| it.remarks.is_empty() && advice::suits(context, instruction, it))
+    {
+        Some(Decoded { op, .. }) if own != StateSpace::Param || !expected.is_written() => {
+            let fix = advice::respelling(context, instruction, op.to_string());
+            Advice { help: format!("did you mean `{op}`?"), fix }.give(finding);
+            finding
         }
         _ if expected.home.is_none() && own == StateSpace::Const => {
             finding.help("`cvta.const` gives its generic address")

@@ -10,6 +10,7 @@ mod invalid_operand;
 mod non_ascii_comment;
 mod parameter_access;
 pub mod preprocessor;
+mod raise_header;
 pub mod syntax;
 mod unknown_instruction;
 pub mod unsupported_feature;

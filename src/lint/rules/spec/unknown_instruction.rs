@@ -1,6 +1,7 @@
-use super::advice;
-use crate::isa::{Edit, Mnemonic};
+use super::advice::{self, Advice};
+use crate::isa::{Decoded, Mnemonic};
 use crate::lint::rules::prelude::*;
+use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     name: "unknown-instruction",
@@ -32,18 +33,37 @@ pub fn undecodable(context: &FunctionContext, report: &mut Report, unknown_name:
         let at_fault =
             parts.get(error.parts.clone()).filter(|parts| !parts.is_empty()).unwrap_or(&parts);
         let span = at_fault[0].to(at_fault[at_fault.len() - 1]);
+        let suggested = |replacement: &str| {
+            let text = |parts: &[Span]| {
+                parts.iter().flat_map(|&it| context.text(it)).copied().collect::<Vec<_>>()
+            };
+            let (before, after) = (parts.get(..error.parts.start)?, parts.get(error.parts.end..)?);
+            Mnemonic::new(&[&text(before), replacement.as_bytes(), &text(after)].concat()).decoded
+        };
+        // The nearest spelling gives way only to a change that is known to work.
+        let is_outdone = |decoded: Option<Decoded>| {
+            !decoded.is_some_and(|it| advice::suits(context, instruction, &it))
+                && !advice::fitting(context, instruction).is_empty()
+        };
+        if let Some(replacement) =
+            error.replacement.as_ref().filter(|it| !is_outdone(suggested(it)))
+        {
+            report.error(span, error.to_string()).likely_fix(span, replacement);
+            continue;
+        }
+        let meant = error.meant.as_ref().map(|op| op.to_string());
+        let stands =
+            meant.as_ref().is_none_or(|it| !is_outdone(Mnemonic::new(it.as_bytes()).decoded));
+        let advice = match error.help.clone().filter(|_| stands) {
+            Some(help) => Some(Advice {
+                help,
+                fix: meant.and_then(|it| advice::respelling(context, instruction, it)),
+            }),
+            None => advice::for_invalid(context, instruction, &error.message),
+        };
         let finding = report.error(span, &*error.message);
-        finding.help.clone_from(&error.help);
-        if let Some(replacement) = &error.replacement {
-            finding.likely_fix(span, replacement);
-        } else if error.help.is_none() {
-            let edits = advice::fitting_edits(context, instruction);
-            finding.help = advice::for_invalid(instruction, &edits, &error.message);
-            if let [Edit::Remove(position)] = edits[..]
-                && let Some(&surplus) = parts.get(position)
-            {
-                finding.likely_fix(surplus, "");
-            }
+        if let Some(advice) = advice {
+            advice.give(finding);
         }
     }
 }

@@ -1,10 +1,11 @@
+use super::advice::Advice;
 use super::invalid_operand::nouns;
-use super::{TOLERATED, advice};
+use super::{TOLERATED, advice, raise_header};
 use crate::ast::{FunctionKind, Instruction};
 use crate::diagnostic::{Finding, Severity};
 use crate::isa::gate::{Demand, Lack, Shortfall};
 use crate::isa::schema::{Alternative, Gate, List};
-use crate::isa::{Decoded, Op, Remark, Suffix, Target, Version};
+use crate::isa::{Decoded, Edit, Op, Remark, Suffix, Target, Version};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
 use crate::source::Span;
@@ -44,10 +45,33 @@ pub fn unsupported<'r>(
     if let Some(directive) = directive {
         finding.label(directive, label);
     }
-    if severity == Severity::Warning {
+    advise_header(context, finding, &[shortfall.demand]);
+    finding
+}
+
+/// Offers the header that meets all of `demands`, in place of any earlier offer.
+fn advise_header(context: &ModuleContext, finding: &mut Finding, demands: &[Demand]) {
+    (finding.help, finding.fix) = (None, None);
+    if let Some(advice) = raise_header::advice(context, demands) {
+        advice.give(finding);
+    }
+    if finding.severity == Severity::Warning {
         finding.help(TOLERATED);
     }
-    finding
+}
+
+/// All that an instruction asks of the header, so that one change to it is enough.
+fn demands_of(
+    context: &FunctionContext,
+    instruction: Instruction,
+    severity: Severity,
+) -> Vec<Demand> {
+    let own = instruction.decoded().into_iter().flat_map(|it| &it.requirements).map(|it| it.demand);
+    let own = own.filter(|it| severity != Severity::Error || !matches!(it, Demand::ManualGate(_)));
+    let signature = context.typing.signature(instruction).into_iter();
+    let of_operands =
+        signature.flat_map(|it| it.operand_gates.iter().map(|it| it.1).chain([it.gate]));
+    own.chain(of_operands.map(Demand::Gate)).collect()
 }
 
 /// What to write in place of an instruction that has been removed.
@@ -55,14 +79,18 @@ fn successor(
     context: &FunctionContext,
     instruction: Instruction,
     decoded: &Decoded,
-) -> Option<String> {
+) -> Option<Advice> {
     let described = decoded.remarks.iter().find_map(|remark| match *remark {
         Remark::Deprecated(advice) => Some(advice.to_owned()),
         Remark::Bank => Some("write plain `.const`".to_owned()),
         _ => None,
     });
-    described
-        .or_else(|| advice::describe(instruction, &advice::fitting_edits(context, instruction)))
+    let mut mendings = advice::fitting(context, instruction);
+    mendings.retain(|it| described.is_none() || matches!(it.edit, Edit::Add(_)));
+    match (described, advice::describe(context, instruction, mendings)) {
+        (Some(help), mended) => Some(Advice { help, fix: mended.and_then(|it| it.fix) }),
+        (None, mended) => mended,
+    }
 }
 
 fn instructions(context: &FunctionContext, report: &mut Report) {
@@ -92,8 +120,10 @@ fn instructions(context: &FunctionContext, report: &mut Report) {
             &feature,
             &shortfall,
         );
-        if matches!(requirement.demand, Demand::Before(..)) {
-            finding.help = successor(context, instruction, decoded);
+        if !matches!(requirement.demand, Demand::Before(..)) {
+            advise_header(context, finding, &demands_of(context, instruction, severity));
+        } else if let Some(advice) = successor(context, instruction, decoded) {
+            advice.give(finding);
         }
     }
     for &(instruction, signature) in &context.typing.gated {
@@ -109,7 +139,15 @@ fn instructions(context: &FunctionContext, report: &mut Report) {
                 Some(operand) => format!("`{name}` with the operand `{operand}`"),
                 None => format!("`{name}` with these operands"),
             };
-            unsupported(context, report, Severity::Error, instruction.span(), &feature, &shortfall);
+            let finding = unsupported(
+                context,
+                report,
+                Severity::Error,
+                instruction.span(),
+                &feature,
+                &shortfall,
+            );
+            advise_header(context, finding, &demands_of(context, instruction, Severity::Error));
         }
     }
 }

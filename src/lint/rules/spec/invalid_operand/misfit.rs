@@ -5,11 +5,12 @@ use crate::ast::{Instruction, Operand, OperandKind};
 use crate::diagnostic::Severity;
 use crate::isa::schema::Allowed;
 use crate::isa::signature::{Expected, LAYER, Shape};
-use crate::isa::{DataType, Kinds, StateSpace};
+use crate::isa::{DataType, Edit, Kinds, StateSpace};
 use crate::lint::rules::prelude::*;
-use crate::lint::rules::spec::advice;
+use crate::lint::rules::spec::advice::{self, Advice};
 use crate::sema::Declaration;
 use crate::sema::operands::{Misfit, Problem};
+use crate::source::Span;
 use crate::wording::{code, counted, either};
 
 pub struct Fault<'c, 'm> {
@@ -30,20 +31,29 @@ pub struct Wording {
     help: Option<String>,
     /// What the operand was probably meant to be.
     replacement: Option<String>,
+    /// A change elsewhere in the instruction that would do.
+    other_fix: Option<(Span, String)>,
 }
 
 impl Wording {
     pub fn new(message: String) -> Self {
-        Self { message, help: None, replacement: None }
+        Self { message, help: None, replacement: None, other_fix: None }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 
+    pub fn replace(self, replacement: String) -> Self {
+        Self { replacement: Some(replacement), ..self }
+    }
+
+    pub fn or_fix(self, other_fix: Option<(Span, String)>) -> Self {
+        Self { other_fix, ..self }
+    }
+
     pub fn write(self, replacement: String) -> Self {
-        let help = Some(format!("write {}", code(&replacement)));
-        Self { help, replacement: Some(replacement), ..self }
+        self.help(format!("write {}", code(&replacement))).replace(replacement)
     }
 }
 
@@ -73,16 +83,17 @@ impl<'c, 'm> Fault<'c, 'm> {
     }
 
     pub fn report(&self, report: &mut Report, severity: Severity) {
-        let Wording { message, help, replacement } = self.wording();
+        let Wording { message, help, replacement, other_fix } = self.wording();
         let span = match (self.problem, self.operand.selector()) {
             (Problem::Selector, Some(selector)) => selector,
             (Problem::Sign, _) => nouns::signed_span(self.context, self.operand),
             _ => self.operand.full_span(),
         };
         let finding = report.add(severity, span, message);
-        finding.help = self.other_vector_size().or(help);
-        if let Some(replacement) = replacement {
-            finding.likely_fix(span, replacement);
+        let own =
+            help.map(|help| Advice { help, fix: replacement.map(|it| (span, it)).or(other_fix) });
+        if let Some(advice) = self.other_vector_size().or(own) {
+            advice.give(finding);
         }
         match self.problem {
             Problem::MixedElements(other) => _ = finding.label(other, "the element before it"),
@@ -95,12 +106,13 @@ impl<'c, 'm> Fault<'c, 'm> {
     }
 
     /// The advice, if another vector size in the mnemonic would make the operands fit.
-    fn other_vector_size(&self) -> Option<String> {
+    fn other_vector_size(&self) -> Option<Advice> {
         let is_about_length = matches!(self.problem, Problem::Length(_))
             || (self.problem == Problem::Shape && self.operand.parts().nth(1).is_some());
-        let edits =
-            is_about_length.then(|| advice::fitting_edits(self.context, self.instruction))?;
-        advice::describe(self.instruction, &edits)
+        let mut mendings =
+            is_about_length.then(|| advice::fitting(self.context, self.instruction))?;
+        mendings.retain(|it| !matches!(it.edit, Edit::Exchange(..)));
+        advice::describe(self.context, self.instruction, mendings)
     }
 
     pub fn declaration(&self) -> Option<Declaration<'m>> {
@@ -207,7 +219,14 @@ impl<'c, 'm> Fault<'c, 'm> {
                 wording.help("load the value into a register with `ld` first")
             }
             (_, OperandKind::Name) if is_vector_register && (is_element || !is_vector) => {
-                wording.help(format!("select one element, as in `{}.x`", self.source()))
+                match self.takes_element()
+                    && register.is_some_and(|it| expected.kinds.has(it.specifiers.ty))
+                {
+                    true => {
+                        wording.help(format!("select one element, as in `{}.x`", self.source()))
+                    }
+                    false => wording,
+                }
             }
             (_, OperandKind::Name) if is_vector && expected.length() == 1 && register.is_some() => {
                 wording.write(format!("{{{}}}", self.source()))
@@ -272,6 +291,13 @@ impl<'c, 'm> Fault<'c, 'm> {
         Wording::new(format!("{place} cannot be {sign} here")).help(help)
     }
 
+    fn takes_element(&self) -> bool {
+        let expected = self.expected;
+        expected.ty.is_some()
+            && expected.selectors.is_empty()
+            && !expected.allows(Allowed::NoElement)
+    }
+
     fn selector(&self) -> Wording {
         let Self { context, expected, operand, place, .. } = self;
         let name = context.code(operand.span());
@@ -280,8 +306,7 @@ impl<'c, 'm> Fault<'c, 'm> {
             Some(Declaration::Special(special)) if special.vector => 4,
             other => other.and_then(Declaration::register).map_or(1, |it| it.specifiers.vector),
         };
-        let takes_element = expected.selectors.is_empty() && !expected.allows(Allowed::NoElement);
-        if length > 1 && !takes_element {
+        if length > 1 && !self.takes_element() {
             Wording::new(format!("{place} cannot be an element of a vector register"))
                 .help("copy it to a register of its own with `mov` first")
         } else if length > 1 {
@@ -311,8 +336,9 @@ impl<'c, 'm> Fault<'c, 'm> {
                 it.specifiers.space
             )),
             Some(it) => wording.help(format!(
-                "load its value with `ld{}`, or take its address with `mov.u64`",
-                it.specifiers.space
+                "load its value with `ld{}`, or take its address with `mov.u{}`",
+                it.specifiers.space,
+                self.context.header.address_size.unwrap_or(64)
             )),
         }
     }

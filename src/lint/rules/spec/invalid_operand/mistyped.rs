@@ -3,9 +3,12 @@
 use super::misfit::{Fault, Wording};
 use super::nouns;
 use crate::ast::Constant;
+use crate::isa::schema::Allowed;
+use crate::isa::signature::Shape;
 use crate::isa::{DataType, Kinds, Mnemonic};
+use crate::lint::rules::spec::advice;
 use crate::sema::Declaration;
-use crate::sema::operands::would_fit;
+use crate::sema::suitability::{register_type, register_types};
 use crate::wording::{code, either};
 
 impl Fault<'_, '_> {
@@ -26,12 +29,10 @@ impl Fault<'_, '_> {
 
     fn register(&self, own: DataType) -> Wording {
         let Self { text, place, expected, .. } = self;
-        // `ptxas` takes an `.f16x2` register for an integer, which is no advice to give.
-        let is_advisable = |ty: &DataType| {
-            *ty != DataType::F16x2 || expected.ty.is_some_and(|it| it.name() == ty.name())
+        let types = register_types(expected);
+        let Some(advised) = register_type(expected, types) else {
+            return self.must_be(&nouns::value(expected));
         };
-        let types = || expected.kinds.types().filter(is_advisable);
-        let narrowest = types().map(DataType::bits).min().unwrap_or(0);
         let wants_predicate = expected.ty.is_some_and(|ty| ty.name() == DataType::Pred.name());
         if wants_predicate || own == DataType::Pred {
             let wording = self.must_be(&nouns::value(expected));
@@ -41,38 +42,67 @@ impl Fault<'_, '_> {
                 (_, false) => wording.help("`selp` turns a predicate into a number"),
             };
         }
-        let takes_wider = types().any(|ty| ty.bits() > narrowest);
-        let has_width = types().any(|ty| ty.bits() == own.bits());
-        let (wanted, remedy) = match expected.ty.filter(|_| has_width) {
-            Some(ty) if own.bits() == narrowest => (
-                format!("`.{}`", ty.name()),
-                format!("`cvt` converts the value, and `mov.b{narrowest}` copies its bits"),
-            ),
-            Some(ty) => (format!("`.{}`", ty.name()), "`cvt` converts the value".to_owned()),
-            None => (
-                format!("{}{narrowest} bits wide", if takes_wider { "at least " } else { "" }),
-                "`cvt` changes the width".to_owned(),
-            ),
+        let (bits, has_width) = (advised.bits(), types.types().any(|ty| ty.bits() == own.bits()));
+        let wanted = match expected.ty.filter(|_| has_width) {
+            Some(ty) => format!("`.{}`", ty.name()),
+            None => {
+                let mut widths: Vec<u32> = types.types().map(DataType::bits).collect();
+                widths.sort_unstable();
+                widths.dedup();
+                match widths[..] {
+                    [least, .., most] if own.bits() < least && most == 128 => {
+                        format!("at least {least} bits wide")
+                    }
+                    _ => format!("{} bits wide", either(widths)),
+                }
+            }
         };
         let wording = Wording::new(format!("{text} is `{own}`, but {place} is {wanted}"));
         if !self.context.may_explain_operands(self.instruction) {
             return wording;
         }
-        let registers =
-            either(types().filter(|ty| ty.bits() == narrowest).map(|ty| format!("`{ty}`")));
+        // Plain bits go with any neighbour in a vector.
+        let untyped = Kinds::untyped(bits).types().filter(|&ty| ty != advised && types.has(ty));
+        let registers = either(untyped.chain([advised]).map(|ty| format!("`{ty}`")));
         let advice = format!("use a register of type {registers}");
-        match self.retyped(own) {
-            Some(mnemonic) => wording.help(format!("{advice}, or write {}", code(mnemonic))),
-            None => wording.help(format!("{advice}; {remedy}")),
+        if let Some(mnemonic) = self.retyped(own) {
+            return (wording.help(format!("{advice}, or write {}", code(&mnemonic))))
+                .or_fix(advice::respelling(self.context, self.instruction, mnemonic));
         }
+        // `cvt` knows neither 128 bits nor the elements of a packed value.
+        let is_number = expected.ty.is_some_and(|ty| ty.name() == advised.name())
+            && [own, advised].iter().all(|&ty| ty.bits() < 128 && ty != DataType::F16x2);
+        let remedies = [
+            (is_number && has_width).then(|| "`cvt` converts the value".to_owned()),
+            (is_number && !has_width && !self.is_in_matrix())
+                .then(|| "`cvt` changes the width".to_owned()),
+            (own.bits() == bits && bits > 8).then(|| format!("`mov.b{bits}` copies its bits")),
+        ];
+        match remedies.into_iter().flatten().collect::<Vec<_>>().join(", and ") {
+            none if none.is_empty() => wording.help(advice),
+            remedies => wording.help(format!("{advice}; {remedies}")),
+        }
+    }
+
+    /// Such a register holds several narrow elements, and not one wide one.
+    fn is_in_matrix(&self) -> bool {
+        matches!(self.expected.shape, Shape::Fragment(_))
     }
 
     fn constant(&self, constant: Constant) -> Wording {
         let Self { text, place, expected, .. } = self;
         if !expected.kinds.meets(Kinds::CONSTANTS) {
-            let bits = expected.kinds.types().map(DataType::bits).min().unwrap_or(0);
-            let copy = if bits < 16 { "mov".to_owned() } else { format!("mov.b{bits}") };
             let wording = self.must_be(&nouns::value(expected));
+            let copy = match (register_type(expected, register_types(expected)), constant) {
+                (Some(DataType::Pred), Constant::Int(_)) => "mov.pred".to_owned(),
+                (Some(ty), Constant::Int(_)) if matches!(ty.bits(), 16..=64) => {
+                    format!("mov.b{}", ty.bits())
+                }
+                (Some(ty @ (DataType::F32 | DataType::F64)), _) => format!("mov{ty}"),
+                (Some(DataType::F16), _) => "cvt.rn.f16.f32".to_owned(),
+                (Some(DataType::B32), _) => "mov.f32".to_owned(),
+                _ => return wording,
+            };
             return wording.help(format!("put the constant in a register with `{copy}` first"));
         }
         let actual = nouns::actual(self.context, self.operand);
@@ -80,11 +110,15 @@ impl Fault<'_, '_> {
         let wording = Wording::new(format!("{text} is {actual}, but {place} is `.{ty}`"));
         let takes = |kinds| expected.kinds.meets(kinds);
         match constant {
+            _ if expected.allows(Allowed::Fraction) && constant != Constant::Int(1) => {
+                wording.help("write a fraction above 0 and at most 1, such as `0.5`")
+            }
             Constant::Int(value) if self.source().starts_with("0x") => {
-                wording.help(match (ty, u32::try_from(value)) {
-                    ("f32", Ok(bits)) => format!("a float with these bits is `0f{bits:08X}`"),
-                    _ => format!("a float with these bits is `0d{value:016X}`"),
-                })
+                let float = match (ty, u32::try_from(value)) {
+                    ("f64", _) | (_, Err(_)) => format!("0d{value:016X}"),
+                    (_, Ok(bits)) => format!("0f{bits:08X}"),
+                };
+                wording.help(format!("a float with these bits is `{float}`")).replace(float)
             }
             Constant::Int(value) if takes(Kinds::DOUBLE) => wording.write(format!("{value}.0")),
             Constant::Int(value) => wording.write(single(value as f32)),
@@ -117,8 +151,7 @@ impl Fault<'_, '_> {
     fn fitting(&self, mnemonic: String) -> Option<String> {
         let Self { context, instruction, .. } = self;
         let decoded = Mnemonic::new(mnemonic.as_bytes()).decoded?;
-        let fits = decoded.requirements.iter().all(|it| context.header.platform.meets(it.demand))
-            && would_fit(context.module, &context.names, *instruction, &decoded.signatures);
+        let fits = decoded.remarks.is_empty() && advice::suits(context, *instruction, &decoded);
         fits.then(|| decoded.op.to_string())
     }
 }

@@ -2,11 +2,13 @@ mod misfit;
 mod mistyped;
 pub(super) mod nouns;
 
-use super::{TOLERATED, advice};
+use super::TOLERATED;
+use super::advice::{self, Advice};
 use crate::ast::{FunctionKind, Instruction, Operand, OperandKind};
 use crate::diagnostic::Severity;
 use crate::isa::signature::Signature;
 use crate::isa::{Edit, Effects};
+use crate::lexer::Lexer;
 use crate::lint::rules::prelude::*;
 use crate::sema::operands::{Misfit, Mismatch, Problem, fitting_order};
 use crate::wording::{code, counted, either};
@@ -88,9 +90,12 @@ fn wrong_order(
     let Some(span) = spans.reduce(|first, last| first.to(last)) else { return };
     let texts: Vec<_> = order.iter().map(|&operand| context.text(span_of(operand))).collect();
     let name = nouns::instruction(instruction);
-    report
-        .error(span, format!("the operands of {name} are in the wrong order"))
-        .help(format!("write {}", code(texts.join(&b", "[..]))));
+    let reordered = texts.join(&b", "[..]);
+    let finding = report.error(span, format!("the operands of {name} are in the wrong order"));
+    finding.help(format!("write {}", code(&reordered)));
+    if Lexer::new(context.module.source, span).all(|(kind, _)| !kind.is_trivia()) {
+        finding.likely_fix(span, String::from_utf8_lossy(&reordered));
+    }
 }
 
 fn wrong_count(context: &FunctionContext, report: &mut Report, instruction: Instruction) {
@@ -117,13 +122,16 @@ fn wrong_count(context: &FunctionContext, report: &mut Report, instruction: Inst
     let name = nouns::instruction(instruction);
     let finding = report.error(span, format!("{name} takes {counts}, but {given}"));
     let lists = signatures.iter().filter(|signature| !signature.operands.is_empty());
-    let mut edits = advice::fitting_edits(context, instruction);
-    edits.retain(|edit| matches!(edit, Edit::Add(_)));
-    let otherwise = advice::describe(instruction, &edits).map(|it| format!("; for these, {it}"));
+    let mut mendings = advice::fitting(context, instruction);
+    mendings.retain(|it| matches!(it.edit, Edit::Add(_)));
     if count > most && decoded.effects.contains(Effects::BRANCH) {
         finding.help("a condition goes before the instruction, as in `@%p bra DONE;`");
     } else if most > 0 {
         let lists = either(lists.map(|it| code(it.to_string())));
-        finding.help(format!("expected {lists}{}", otherwise.unwrap_or_default()));
+        match advice::describe(context, instruction, mendings) {
+            Some(it) => Advice { help: format!("expected {lists}; for these, {}", it.help), ..it }
+                .give(finding),
+            None => _ = finding.help(format!("expected {lists}")),
+        }
     }
 }

@@ -6,6 +6,7 @@ use crate::isa::signature::{Expected, Shape};
 use crate::isa::{DataType, Kinds, StateSpace};
 use crate::lint::context::FunctionContext;
 use crate::sema::Declaration;
+use crate::sema::suitability::{register_type, register_types};
 use crate::source::Span;
 use crate::wording::{code, counted};
 
@@ -79,8 +80,7 @@ pub fn value(expected: &Expected) -> String {
         (false, _) => "a floating-point constant".to_owned(),
         _ if ty == "pred" => "a predicate".to_owned(),
         (true, takes_constants) => {
-            let mut types = expected.kinds.types();
-            let held = types.clone().find(|it| it.name() == ty).or(types.next());
+            let held = register_type(expected, register_types(expected));
             let register = a_type(held.map_or(ty, DataType::name));
             format!("{register} register{}", if takes_constants { " or a constant" } else { "" })
         }
