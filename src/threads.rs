@@ -1,12 +1,38 @@
 //! Shares work among only as many threads as it is worth.
 
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-/// `wanted` threads, or as many as there are. The pool is not started for one.
+/// As much as the main thread has on Linux, so that no file fares worse on another.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The size of the pool that the command has yet to start. A program that uses the library has its own.
+static UNSTARTED: Mutex<Option<usize>> = Mutex::new(None);
+
+/// Has the pool start once some work is worth it. With 0, it has a thread for each core.
+pub fn start_on_demand(threads: usize) {
+    *UNSTARTED.lock().unwrap_or_else(PoisonError::into_inner) = Some(threads);
+}
+
+/// Starts the pool, with this thread in it, unless that has been done.
+pub fn start() -> io::Result<()> {
+    let mut unstarted = UNSTARTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let Some(wanted) = *unstarted else { return Ok(()) };
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = if wanted == 0 { cores() } else { wanted };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    (pool.use_current_thread().build_global())
+        .map_err(|cause| io::Error::other(format!("cannot start threads: {cause}")))?;
+    *unstarted = None;
+    Ok(())
+}
+
+/// `wanted` threads, or as many as there are.
 pub fn worth_using(wanted: usize) -> usize {
-    if wanted <= 1 { 1 } else { wanted.min(rayon::current_num_threads()) }
+    if wanted <= 1 || start().is_err() { 1 } else { wanted.min(rayon::current_num_threads()) }
 }
 
 /// Maps `items` on at most `threads` threads, each with one state for all the items that it takes.

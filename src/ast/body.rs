@@ -41,6 +41,7 @@ pub struct Body {
     pub forms: Vec<u8>,
     /// The values that are too wide for their node.
     pub constants: Vec<u64>,
+    pub label_count: usize,
 }
 
 impl Deref for Body {
@@ -79,7 +80,7 @@ impl Body {
     pub const PADDING: usize = 8;
 
     /// The statement at `index`, if it is an instruction.
-    #[inline]
+    #[inline(always)]
     pub fn instruction(&self, index: usize) -> Option<Instruction<'_>> {
         let Statement { span, kind } = self.statements[index];
         let StatementKind::Instruction { mnemonic, first_node, end_node, guarded } = kind else {

@@ -146,9 +146,10 @@ impl PackedBody {
         let mut nodes = vec![blank; node_count + USUAL_NODES];
         let mut forms = vec![0; node_count + Body::PADDING];
         let mut statements = Vec::with_capacity(self.code.statements.len());
-        let mut next_node = 0;
+        let (mut next_node, mut label_count) = (0, 0);
         for &PackedStatement { start, pattern, detail } in &self.code.statements {
             let Some(pattern) = patterns.patterns.get(pattern as usize) else {
+                label_count += usize::from(pattern == LABEL);
                 let span = Span::new(start, start + detail);
                 let (span, kind) = match pattern {
                     LABEL => (span, StatementKind::Label),
@@ -180,6 +181,6 @@ impl PackedBody {
             nodes[index as usize].data = data;
         }
         let (outline, constants) = (Arc::clone(&self.outline), self.code.constants.clone());
-        Body { outline, statements, nodes, forms, constants }
+        Body { outline, statements, nodes, forms, constants, label_count }
     }
 }

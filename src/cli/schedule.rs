@@ -5,31 +5,33 @@ use std::io;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+use crate::threads;
+
 /// The most bytes in flight, unless one file is larger. A batch's output is held until it is done.
 const BATCH_BYTES: u64 = 64 << 20;
 /// What opening a file costs, as the bytes that could be checked meanwhile.
 const BYTES_A_FILE: u64 = 4 << 10;
 /// Less work than this is done before threads could start.
 const FEWEST_PARALLEL_BYTES: u64 = 64 << 10;
-/// As much as the main thread has on Linux, so that no file fares worse on another.
-const STACK_BYTES: usize = 8 << 20;
+/// The largest block that the allocator is led to keep for reuse.
+const REUSED_BYTES: usize = 16 << 20;
 
-/// Starts the threads, of which this is one, if files of these sizes are worth them.
+/// Readies the threads, of which this is one, and says whether files of these sizes are worth
+/// spreading over them.
 pub(super) fn start_threads(
     jobs: Option<u16>,
     sizes: impl Iterator<Item = u64>,
 ) -> io::Result<bool> {
-    if sizes.map(cost).sum::<u64>() < FEWEST_PARALLEL_BYTES {
-        return Ok(false);
+    // glibc hands back the memory of each function, only to fault it in again for the next, until
+    // it has freed a larger block.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(REUSED_BYTES)));
+    threads::start_on_demand(jobs.map_or(0, usize::from));
+    let (files, total) = sizes.fold((0, 0), |(files, total), size| (files + 1, total + cost(size)));
+    let is_worth_it = files > 1 && total >= FEWEST_PARALLEL_BYTES;
+    if is_worth_it {
+        threads::start()?;
     }
-    let threads = match jobs {
-        None | Some(0) => std::thread::available_parallelism().map_or(1, usize::from),
-        Some(jobs) => jobs.into(),
-    };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    (pool.use_current_thread().build_global())
-        .map_err(|cause| io::Error::other(format!("cannot start threads: {cause}")))?;
-    Ok(true)
+    Ok(is_worth_it)
 }
 
 fn cost(size: u64) -> u64 {

@@ -18,6 +18,12 @@ macro_rules! data_types {
                 match self { $(Self::$variant => $name,)* }
             }
 
+            #[inline]
+            pub(crate) fn named(name: &[u8]) -> Option<Self> {
+                $(if name == $name.as_bytes() { return Some(Self::$variant); })*
+                None
+            }
+
             /// The width.
             pub const fn bits(self) -> u32 {
                 match self { $(Self::$variant => $bits,)* }
@@ -38,10 +44,6 @@ data_types! {
 impl DataType {
     pub(crate) fn is_opaque(self) -> bool {
         matches!(self, Self::Texref | Self::Samplerref | Self::Surfref)
-    }
-
-    pub(crate) fn named(name: &[u8]) -> Option<Self> {
-        Self::ALL.iter().copied().find(|ty| ty.name().as_bytes() == name)
     }
 }
 

@@ -1,18 +1,20 @@
 //! Runs the selected rules over a module.
 
-use rayon::prelude::*;
+use std::cmp::Reverse;
 
 use super::context::{FunctionContext, MOST_EXPLAINED, ModuleContext};
 use super::demands::Demands;
 use super::registry::Selection;
-use super::rule::{Check, Report, Rule};
+use super::rule::{Check, Group, Report, Rule};
 use super::rules::spec::preprocessor;
 use super::{origin, reach, suppress};
 use crate::ast::{Function, Module};
 use crate::diagnostic::Finding;
+use crate::threads;
 
-/// The functions of a smaller module are not worth handing to other threads.
-const FEWEST_PARALLEL_BYTES: usize = 64 << 10;
+/// How much text repays another thread: for the `spec` rules alone, and with any analysis.
+const SPEC_BYTES_A_THREAD: usize = 2 << 20;
+const BYTES_A_THREAD: usize = 32 << 10;
 /// Functions are checked in waves, so that a flood of findings is noticed at the same place in
 /// every run.
 const WAVE: usize = 512;
@@ -41,6 +43,9 @@ pub fn run_noting(
         return findings;
     }
     let context = ModuleContext::new(module).judging(selection.deployment(), demands);
+    let is_spec_only = rules.iter().all(|rule| rule.group == Group::Spec);
+    let bytes_a_thread = if is_spec_only { SPEC_BYTES_A_THREAD } else { BYTES_A_THREAD };
+    let threads = threads::worth_using(module.source.len() / bytes_a_thread);
     let mut function_checks = Vec::new();
     for rule in rules {
         for check in rule.checks {
@@ -53,12 +58,12 @@ pub fn run_noting(
             }
         }
     }
-    let functions: Vec<&Function> =
+    let mut functions: Vec<&Function> =
         module.functions().filter(|_| !function_checks.is_empty()).collect();
-    for wave in functions.chunks(WAVE) {
+    for wave in functions.chunks_mut(WAVE) {
         let share = (MOST_EXPLAINED / wave.len()).max(FEWEST_EXPLAINED);
         let most_explained = if findings.len() < MOST_EXPLAINED { share } else { 0 };
-        let check_function = |function: &&Function| {
+        let check_function = |_: &mut (), function: &&Function| {
             let mut findings = Vec::new();
             if let Some(body) = &function.body {
                 let body = body.unpacked_once();
@@ -70,11 +75,9 @@ pub fn run_noting(
             }
             findings
         };
-        if module.source.len() < FEWEST_PARALLEL_BYTES {
-            findings.extend(wave.iter().flat_map(check_function));
-        } else {
-            findings.par_extend(wave.par_iter().with_max_len(4).flat_map_iter(check_function));
-        }
+        // The largest go first, so that none is left to run alone and the rest fit in its memory.
+        wave.sort_by_key(|it| Reverse(it.body.as_ref().map(|body| body.span.range().len())));
+        findings.extend(threads::map(wave, threads, || (), check_function).into_iter().flatten());
     }
     if suppress::may_suppress(module.source) {
         let ran = if module.preprocessed.is_some() { Selection::none() } else { selection };

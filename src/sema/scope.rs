@@ -1,6 +1,6 @@
 //! Nested scopes, in which `%r<N>` stays one entry.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::names::Declaration;
 use super::shortcuts::Shortcuts;
@@ -72,7 +72,10 @@ pub struct Scopes<'m> {
     /// The lowest-numbered variable of each stem and block, among the first `numbered_upto`.
     /// It is brought up to date only when a range is declared.
     numbered: FxHashMap<(&'m [u8], u32), (u64, u32)>,
-    numbered_upto: usize,
+    /// For short stems and for long ones, which parameters have and ranges hardly ever.
+    numbered_upto: [usize; 2],
+    /// Of those in `stems`.
+    longest_stem: usize,
     /// The declarations of the open inner blocks.
     inner: Vec<u32>,
     /// Where the open inner blocks start.
@@ -91,7 +94,21 @@ pub fn split_number(name: &[u8]) -> Option<(&[u8], u64)> {
     (end < name.len()).then(|| (&name[..end], number))
 }
 
+const LONGEST_USUAL_STEM: usize = 16;
+
 impl<'m> Scopes<'m> {
+    pub fn with_capacity(declarations: usize) -> Self {
+        let singles = FxHashMap::with_capacity_and_hasher(declarations, FxBuildHasher);
+        Self { declared: Vec::with_capacity(declarations), singles, ..Self::default() }
+    }
+
+    /// As [`split_number`], unless the name is too long to be in any range.
+    #[inline]
+    fn split_at_stem<'n>(&self, name: &'n [u8]) -> Option<(&'n [u8], u64)> {
+        let after_stem = name.get(self.longest_stem..).unwrap_or_default();
+        after_stem.iter().all(u8::is_ascii_digit).then(|| split_number(name))?
+    }
+
     /// The offset after the current block's `{`, or 0 for the outermost.
     pub fn block(&self) -> u32 {
         self.blocks.last().copied().unwrap_or(0)
@@ -160,19 +177,21 @@ impl<'m> Scopes<'m> {
 
     /// Gives the declaration that the new one hides, or else the one that it clashes with.
     fn enter_range(&mut self, text: &'m [u8], count: u64, index: u32) -> Result<Option<u32>, u32> {
-        for (single, at) in
-            self.declared[self.numbered_upto..].iter().zip(self.numbered_upto as u32..)
-        {
+        let is_long = |stem: &[u8]| stem.len() > LONGEST_USUAL_STEM;
+        self.longest_stem = self.longest_stem.max(text.len());
+        let upto = &mut self.numbered_upto[usize::from(is_long(text))];
+        let from = std::mem::replace(upto, self.declared.len());
+        for (single, at) in self.declared[from..].iter().zip(from as u32..) {
             if single.count.is_none()
                 && single.declaration.variable().is_some()
                 && let Some((stem, number)) = split_number(single.text)
+                && is_long(stem) == is_long(text)
                 && !matches!(single.text[stem.len()..], [b'0', _, ..])
             {
                 let lowest = self.numbered.entry((stem, single.block)).or_insert((number, at));
                 *lowest = (number, at).min(*lowest);
             }
         }
-        self.numbered_upto = self.declared.len();
         let block = self.block();
         let member = self.numbered.get(&(text, block)).filter(|it| it.0 < count).map(|it| it.1);
         let stem = self.stems.entry(text).or_default();
@@ -187,7 +206,7 @@ impl<'m> Scopes<'m> {
     }
 
     fn enter_single(&mut self, new: &Declared<'m>, index: u32) -> Result<Option<u32>, u32> {
-        if let Some((stem_text, number)) = split_number(new.text)
+        if let Some((stem_text, number)) = self.split_at_stem(new.text)
             && let Some(stem) = self.stems.get_mut(stem_text)
         {
             let range = stem.range.filter(|&range| {
@@ -217,7 +236,7 @@ impl<'m> Scopes<'m> {
     #[inline]
     pub fn find(&self, name: &[u8]) -> Option<(usize, u64)> {
         let single = || self.singles.get(name).map(|&index| (index as usize, 0));
-        let Some((stem, number)) = split_number(name) else { return single() };
+        let Some((stem, number)) = self.split_at_stem(name) else { return single() };
         let Some(&Stem { mut range, has_single }) = self.stems.get(stem) else { return single() };
         while let Some(index) = range.map(|index| index as usize) {
             if self.declared[index].count > Some(number) {

@@ -6,7 +6,7 @@ use crate::ast::line::Token;
 use crate::lexer::Lexer;
 use crate::source::Span;
 
-const LARGEST_BATCH: usize = 256;
+const LARGEST_BATCH: usize = 1024;
 
 pub struct Window<'s> {
     lexer: Lexer<'s>,
@@ -15,7 +15,7 @@ pub struct Window<'s> {
     start: usize,
     /// The index of the first token that has not been taken.
     next: usize,
-    /// How many tokens to read next. It grows for as long as none is read in vain.
+    /// Four times the tokens to read next. It grows for as long as none is read in vain.
     batch: usize,
 }
 
@@ -80,7 +80,7 @@ impl<'s> Window<'s> {
     fn refill(&mut self) {
         self.tokens.drain(..self.start);
         (self.start, self.next) = (0, self.next - self.start);
-        self.lexer.read_batch(&mut self.tokens, self.batch);
-        self.batch = LARGEST_BATCH.min(2 * self.batch);
+        self.lexer.read_batch(&mut self.tokens, self.batch / 4);
+        self.batch = LARGEST_BATCH.min(2 * self.batch / 4);
     }
 }

@@ -88,8 +88,9 @@ impl<'m> Typing<'m> {
         let roles = vec![Role::Read; body.nodes.len() + MOST_NODES];
         let mut typing = Self { chosen, roles, ..Self::default() };
         let (fitter, mut memo) = (Fitter::new(module, names), Memo::take());
-        for instruction in body.instructions() {
-            let (index, key) = (instruction.index as usize, Key::of(instruction, names));
+        for index in 0..body.statements.len() {
+            let Some(instruction) = body.instruction(index) else { continue };
+            let key = Key::of(instruction, names);
             let known = key.and_then(|key| memo.get(key));
             if let Some(verdict) = known {
                 debug_assert!(typing.check(&fitter, header, instruction));

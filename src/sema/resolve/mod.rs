@@ -75,13 +75,18 @@ impl<'m> Names<'m> {
         body: &Body,
         strays: &[Span],
     ) -> Self {
+        let prototype = &function.prototype;
+        let declarations = prototype.results.len()
+            + prototype.parameters.len()
+            + body.items.len()
+            + body.label_count;
         let mut resolver = Resolver {
             module,
             globals,
             body,
             items: function.items(),
-            scopes: Scopes::default(),
-            locals: Vec::new(),
+            scopes: Scopes::with_capacity(declarations),
+            locals: Vec::with_capacity(declarations),
             slots: Vec::new(),
             sparse: FxHashMap::default(),
             outer: FxHashMap::default(),
@@ -95,7 +100,6 @@ impl<'m> Names<'m> {
                 ..Self::default()
             },
         };
-        let prototype = &function.prototype;
         prototype
             .results
             .iter()

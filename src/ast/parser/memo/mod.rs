@@ -19,15 +19,25 @@ use crate::ast::operand::{Constant, Marks, Node};
 use crate::ast::packed::{PackedCode, PackedStatement};
 use crate::isa::MnemonicCache;
 use crate::lexer::stencil::{Block, Stencil};
-use crate::lexer::{Gap, NO_VALUE, TokenKind};
+use crate::lexer::{Gap, Lexer, NO_VALUE, TokenKind};
 use crate::source::Span;
 
 /// What a statement adds to a body. Its spans count from the start of the statement.
 #[derive(Clone, Copy)]
 pub enum Meaning {
-    Instruction { pattern: u32, mnemonic: u32, node_count: u16 },
-    Label { length: u16 },
-    Location { label: Option<(u16, u16)> },
+    Instruction {
+        pattern: u32,
+        mnemonic: u32,
+        node_count: u16,
+    },
+    Label {
+        length: u16,
+    },
+    Location {
+        label: Option<(u16, u16)>,
+    },
+    /// A `//` comment on a line of its own.
+    Comment,
 }
 
 impl Meaning {
@@ -35,7 +45,7 @@ impl Meaning {
         match self {
             Self::Instruction { mnemonic, .. } => LineKind::Instruction(mnemonics.get(mnemonic)),
             Self::Label { .. } => LineKind::Label,
-            Self::Location { .. } => LineKind::Directive,
+            Self::Location { .. } | Self::Comment => LineKind::Directive,
         }
     }
 }
@@ -85,6 +95,42 @@ impl Memo {
         self.holes.clear();
         self.tokens.clear();
     }
+
+    /// Remembers the comment at `start`, whose stencil has just been read.
+    #[inline(never)]
+    fn add_comment(&mut self, source: &[u8], start: usize) {
+        let (kind, span) = Lexer::new(source, Span::of(start..source.len())).next_token();
+        let span = Span::of(0..span.range().len());
+        self.add(
+            Meaning::Comment,
+            span,
+            self.holes.len(),
+            &[Token { span, kind, role: Role::Word, gap: Gap::OTHER, value: NO_VALUE }],
+        );
+    }
+
+    /// Adds an entry for the last stencil, with the holes from `first_hole` on.
+    fn add(&mut self, meaning: Meaning, span: Span, first_hole: usize, tokens: &[Token]) {
+        if self.blocks.len() >= Self::MOST_BLOCKS {
+            return self.clear();
+        }
+        let entry = Entry {
+            meaning,
+            first_block: self.blocks.len() as u32,
+            first_hole: first_hole as u32,
+            first_token: self.tokens.len() as u32,
+            length: span.range().len() as u16,
+            hole_count: (self.holes.len() - first_hole) as u16,
+            token_count: tokens.len() as u16,
+            settled: 0,
+        };
+        let to_start = span.start.wrapping_neg();
+        let moved =
+            |token: &Token| Token { span: token.span.moved(to_start), value: NO_VALUE, ..*token };
+        self.tokens.extend(tokens.iter().map(moved));
+        self.blocks.extend_from_slice(self.stencil.blocks());
+        self.entries.insert(self.stencil.hash(), entry);
+    }
 }
 
 fn range(first: u32, count: u16) -> Range<usize> {
@@ -94,7 +140,10 @@ fn range(first: u32, count: u16) -> Range<usize> {
 /// Whether the statement that `text` starts with is of a kind that is remembered.
 #[inline(always)]
 fn may_repeat(text: &[u8]) -> bool {
-    matches!(text, [b'@'..=b'z' | b'$', ..] | [b'.', b'l', b'o', b'c', b' ' | b'\t', ..])
+    matches!(
+        text,
+        [b'@'..=b'z' | b'$', ..] | [b'/', b'/', ..] | [b'.', b'l', b'o', b'c', b' ' | b'\t', ..]
+    )
 }
 
 /// Whether a label or a `.loc` may go on with `text`, as with `.branchtargets` or `, function_name`.
@@ -156,7 +205,6 @@ impl Parser<'_, '_> {
             && may_repeat(&self.module.source[self.token.span.start as usize..])
             && let Some(end) = self.take_run()
         {
-            self.previous = Span::new(end - 1, end);
             self.window.restart(end);
             self.advance();
             if self.window.line().is_empty() {
@@ -179,7 +227,11 @@ impl Parser<'_, '_> {
             let Some(entry) = (memo.entries.get_mut(&memo.stencil.hash()))
                 .filter(|entry| memo.stencil.starts(&memo.blocks[entry.first_block as usize..]))
             else {
-                memo.unknown = Some((start as u32, faults));
+                if source[start] == b'/' {
+                    memo.add_comment(source, start);
+                } else {
+                    memo.unknown = Some((start as u32, faults));
+                }
                 break;
             };
             // The stencil's end is known long before the entry's, and the next statement waits for it.
@@ -202,6 +254,7 @@ impl Parser<'_, '_> {
                         .push(PackedStatement::instruction(span.start, pattern, mnemonic));
                     code.node_count += u32::from(node_count);
                 }
+                Meaning::Comment => {}
                 _ if may_go_on(&source[next..]) => break,
                 Meaning::Label { length } => {
                     let name = Span::new(span.start, span.start + u32::from(length));
@@ -218,6 +271,9 @@ impl Parser<'_, '_> {
                 let kind = entry.meaning.line_kind(mnemonics);
                 entry.settled |= relay.hand_on(kind, tokens, gap, span.start, &mut memo.line);
             }
+            if !matches!(entry.meaning, Meaning::Comment) {
+                self.previous = Span::new(span.end - 1, span.end);
+            }
             (taken, gap, start) = (Some(span.end), next_gap, next);
             if !may_repeat(&source[start..]) {
                 break;
@@ -233,11 +289,7 @@ impl Parser<'_, '_> {
         if self.workspace.memo.unknown.take() == Some((span.start, self.faults()))
             && span.range().len() <= self.workspace.memo.stencil.length()
         {
-            let memo = &mut self.workspace.memo;
-            if memo.blocks.len() >= Memo::MOST_BLOCKS {
-                memo.clear();
-            }
-            let holes = memo.holes.len();
+            let holes = self.workspace.memo.holes.len();
             if self.add_entry(span, meaning(), holes).is_none() {
                 self.workspace.memo.holes.truncate(holes);
             }
@@ -258,7 +310,7 @@ impl Parser<'_, '_> {
                 let constants = self.nodes.iter().filter(|node| node.is_constant()).count();
                 (&self.nodes[..], constants)
             }
-            Meaning::Label { .. } => (&[][..], 0),
+            Meaning::Label { .. } | Meaning::Comment => (&[][..], 0),
             Meaning::Location { label } => (&[][..], if label.is_some() { 6 } else { 3 }),
         };
         let is_instruction = matches!(meaning, Meaning::Instruction { .. });
@@ -288,22 +340,7 @@ impl Parser<'_, '_> {
         }
         (memo.holes.len() - first_hole == hole_count).then_some(())?;
 
-        let tokens = if self.sink.is_some() { tokens } else { &[] };
-        let entry = Entry {
-            meaning,
-            first_block: memo.blocks.len() as u32,
-            first_hole: first_hole as u32,
-            first_token: memo.tokens.len() as u32,
-            length: span.range().len() as u16,
-            hole_count: hole_count as u16,
-            token_count: tokens.len() as u16,
-            settled: 0,
-        };
-        let moved =
-            |token: &Token| Token { span: token.span.moved(to_start), value: NO_VALUE, ..*token };
-        memo.tokens.extend(tokens.iter().map(moved));
-        memo.blocks.extend_from_slice(memo.stencil.blocks());
-        memo.entries.insert(memo.stencil.hash(), entry);
+        memo.add(meaning, span, first_hole, if self.sink.is_some() { tokens } else { &[] });
         Some(())
     }
 }

@@ -49,7 +49,12 @@ impl<'k> Relay<'k> {
         let changes = sink.changes();
         sink.line(&Line { kind, tokens: line, unfinished: false });
         match std::mem::replace(&mut self.margin, sink.margin()) {
-            Margin::At { depth, .. } if sink.changes() == changes => 1 << depth,
+            // A comment may have turned formatting off.
+            before @ Margin::At { depth, .. }
+                if sink.changes() == changes && self.margin == before =>
+            {
+                1 << depth
+            }
             _ => 0,
         }
     }
