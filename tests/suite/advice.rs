@@ -116,3 +116,36 @@ fn the_header_is_raised_as_little_as_will_do() {
         assert_eq!(advise(&module(old, statement)).1, Some(module(new, statement)));
     }
 }
+
+#[test]
+fn a_half_typed_statement_is_blamed_and_not_the_next() {
+    for unfinished in ["add.f32 %f0,", "ld.f32 %f0, [", "ld.f32 %f0, [%rd", "mov.b64 %rd, {%r0,"] {
+        for next in
+            ["mul.f32 %f1, %f1, %f1;", "bra DONE;", "ret;", "@%p ret;", "NEXT:", ".reg .b32 a;"]
+        {
+            let text = module(HEADER, &format!("{unfinished} // here\n  {next}"));
+            let (found, end) = (findings(&text), text.find(" // here").unwrap());
+            assert!(found[0].message.contains("unfinished"), "{text}{found:?}");
+            assert_eq!(found[0].span.range().end, end, "{text}");
+        }
+    }
+}
+
+#[test]
+fn slips_of_syntax_and_of_the_header_have_fixes() {
+    check("add.f32 %f0, %f1, %f2,;", "remove the `,`", "%f1, %f2;");
+    check("mov.f32 %f0, 1.5f;", "the only suffix", "%f0, 1.5;");
+    check("mov.u64 %rd, 1ull;", "the only suffix", "%rd, 1U;");
+    check(".local .align 4.b8 x[4];", "put a space", ".align 4 .b8");
+    check(".global .f32 x = -2;", "decimal point", "x = -2.0;");
+    check(".shared::cta .b8 x;", "only for instructions", ".shared .b8 x;");
+    for (old, new) in [
+        (".version 7.9 .target sm_80", ".version 7.8 .target sm_80"),
+        (".version 8.0 .target sm_80a", ".version 8.0 .target sm_80"),
+        (".target sm_80", ".version 7.0\n.target sm_80"),
+    ] {
+        assert_eq!(advise(old).1.unwrap(), new);
+    }
+    let bounded = advise(&format!("{HEADER} .entry k() .maxntid 64, 1 .reqntid 32 {{ }}"));
+    assert!(bounded.1.unwrap().ends_with("k()  .reqntid 32 { }"));
+}

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::hints::hint;
+use super::hints::{hint, remedy, unfinished};
 use super::{Failed, Parsed, Parser, SYNTAX, is_reserved};
 use crate::ast::line::LineKind;
 use crate::diagnostic::{Finding, Severity};
@@ -158,9 +158,20 @@ impl Parser<'_, '_> {
             self.unknown_directives += 1;
             return Err(Failed);
         }
+        if let Some(last) = unfinished(self.module.source, self.window.line(), self.token) {
+            let ending = code(self.module.text(last));
+            return self
+                .fail(last, format!("this statement is unfinished: it stops after {ending}"));
+        }
         let mut finding = self.unexpected(wanted, spellings);
         if finding.help.is_none() && finding.fix.is_none() {
-            finding.help = hint(self.module.source, self.window.line(), self.token).map(Into::into);
+            let (source, taken) = (self.module.source, self.window.line());
+            match remedy(source, taken, self.token) {
+                Some((help, span, replacement)) => {
+                    _ = finding.help(help).likely_fix(span, replacement)
+                }
+                None => finding.help = hint(source, taken, self.token).map(Into::into),
+            }
         }
         self.report(finding);
         Err(Failed)
@@ -201,6 +212,15 @@ impl Parser<'_, '_> {
                     (b"0", b'd' | b'D') => finding.help("`0d` takes exactly 16 hexadecimal digits"),
                     _ => finding.help("the only suffix is `U`, on an integer"),
                 };
+                // The suffixes of C.
+                if text.iter().all(|it| b"fFlLuU".contains(it))
+                    && !matches!((before, text[0]), (b"0", b'f' | b'F'))
+                {
+                    finding.likely_fix(
+                        span,
+                        if text.iter().any(|it| b"uU".contains(it)) { "U" } else { "" },
+                    );
+                }
                 finding
             }
             TokenKind::Name if is_reserved(text) => syntax_error(

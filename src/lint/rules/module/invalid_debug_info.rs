@@ -2,6 +2,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::ItemKind;
 use crate::lint::rules::prelude::*;
+use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     name: "invalid-debug-info",
@@ -95,7 +96,8 @@ fn locations(context: &ModuleContext, report: &mut Report) {
                         "`inlined_at {file} {line} {column}` is not the place of an earlier `.loc`"
                     ),
                 )
-                .help(format!("put `.loc {file} {line} {column}` before it"));
+                .help(format!("put `.loc {file} {line} {column}` before it"))
+                .likely_fix(Span::at(location.span.start), format!(".loc {file} {line} {column} "));
         }
         unseen.remove(&location.position);
     }

@@ -132,7 +132,8 @@ fn combination(report: &mut Report, prototype: &Prototype) {
             report
                 .error(bound.span.max(exact.span), message)
                 .label(bound.span.min(exact.span), "the other is here")
-                .help(format!("`{}` fixes the size, so remove `{}`", exact.name, bound.name));
+                .help(format!("`{}` fixes the size, so remove `{}`", exact.name, bound.name))
+                .likely_fix(bound.span, "");
         }
     }
     if let Some(directive) =

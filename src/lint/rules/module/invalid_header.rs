@@ -53,7 +53,11 @@ fn order(context: &ModuleContext, report: &mut Report) {
         };
         let version = header.platform.target.and_then(Target::since).unwrap_or(Version(8, 0));
         let target = if has_target { "" } else { " and `.target sm_80`" };
-        report.error(start, message).help(format!("start with, say, `.version {version}`{target}"));
+        let finding = report.error(start, message);
+        finding.help(format!("start with, say, `.version {version}`{target}"));
+        if has_target {
+            finding.likely_fix(Span::at(start.start), format!(".version {version}\n"));
+        }
         return;
     };
     if !has_target {
@@ -117,7 +121,9 @@ fn version(context: &ModuleContext, report: &mut Report, span: Span) {
             let of_toolkit = written.and_then(|Version(major, minor)| Cuda(major, minor).version());
             let finding = report.error(span, format!("there is no PTX version {text}"));
             match (last, of_toolkit) {
-                (Some(last), _) => finding.help(format!("the last {}.x is {last}", last.0)),
+                (Some(last), _) => finding
+                    .help(format!("the last {}.x is {last}", last.0))
+                    .likely_fix(span, last.to_string()),
                 (_, Some(meant)) => finding
                     .help(format!("that is the number of a CUDA release, which has PTX {meant}"))
                     .likely_fix(span, meant.to_string()),
@@ -155,7 +161,8 @@ fn target(context: &ModuleContext, report: &mut Report, words: &[Span]) {
                     word,
                     format!("`.target` must name an architecture before the option `{text}`"),
                 )
-                .help(format!("write, say, `.target sm_80, {text}`"));
+                .help(format!("write, say, `.target sm_80, {text}`"))
+                .likely_fix(Span::at(word.start), "sm_80, ");
         } else if text.starts_with("texmode") {
             if texture_mode.is_none()
                 && text != "texmode_unified"
@@ -212,8 +219,11 @@ fn unknown_word(
     if let Some(target) = target {
         let distance = |known: &Target| known.0.abs_diff(target.0);
         let nearest = known().map(|it| distance(&it)).min();
-        let near = known().filter(|it| Some(distance(it)) == nearest);
-        finding.help(format!("did you mean {}?", either(near.map(|it| format!("`{it}`")))));
+        let near: Vec<_> = known().filter(|it| Some(distance(it)) == nearest).collect();
+        finding.help(format!("did you mean {}?", either(near.iter().map(|it| format!("`{it}`")))));
+        if let [only] = near[..] {
+            finding.likely_fix(word, only.to_string());
+        }
         return;
     }
     let names: Vec<String> = known().map(|it| it.to_string()).collect();

@@ -149,11 +149,15 @@ impl Checker<'_, '_> {
         }
         if let Some(span) = initializer.first_integer.filter(|_| Kinds::FLOATS.has(ty)) {
             let message = format!("{} is `{ty}`, but this is an integer", self.name());
-            return self.fail(
-                span,
-                message,
-                Some("write it with a decimal point, as in `1.0`".into()),
-            );
+            let finding = self.report.error(span, message);
+            finding.help("write it with a decimal point, as in `1.0`");
+            let digits = self.context.text(span);
+            if let [b'0'] | [b'1'..=b'9', ..] = digits.strip_prefix(b"-").unwrap_or(digits)
+                && digits[1..].iter().all(u8::is_ascii_digit)
+            {
+                finding.likely_fix(Span::at(span.end), ".0");
+            }
+            return None;
         }
         if let Some(span) = float.filter(|_| Kinds::INTEGERS.has(ty)) {
             let message = format!("{} is `{ty}`, but this is a floating-point number", self.name());

@@ -64,7 +64,12 @@ impl Fault<'_, '_> {
         // Plain bits go with any neighbour in a vector.
         let untyped = Kinds::untyped(bits).types().filter(|&ty| ty != advised && types.has(ty));
         let registers = either(untyped.chain([advised]).map(|ty| format!("`{ty}`")));
-        let advice = format!("use a register of type {registers}");
+        let length =
+            self.declaration().and_then(Declaration::register).map(|it| it.specifiers.vector);
+        let advice = match length.filter(|&it| it > 1 && self.operand.selector().is_none()) {
+            Some(length) => format!("use a `.v{length}` register of type {registers}"),
+            None => format!("use a register of type {registers}"),
+        };
         if let Some(mnemonic) = self.retyped(own) {
             return (wording.help(format!("{advice}, or write {}", code(&mnemonic))))
                 .or_fix(advice::respelling(self.context, self.instruction, mnemonic));
