@@ -7,7 +7,7 @@
 //! use ptxfmt::isa::modifier::Space;
 //! use ptxfmt::{Selection, Severity, Style};
 //!
-//! let source = b".version 8.5\n.target sm_90\n.address_size 64\n\
+//! let source = b".version 8.0\n.target sm_90\n.address_size 64\n\
 //!     .entry k(.param .u64 p) { .reg .b64 a; .reg .b32 x;\n\
 //!     ld.param.u64 a,[p]; ld.u32.global x,[a]; add.s64 a,a,x; }";
 //!
@@ -35,7 +35,9 @@
 pub mod ast;
 #[doc(hidden)]
 pub mod cli;
+pub mod compare;
 mod config;
+mod demangle;
 mod diagnostic;
 mod engine;
 mod flow;
@@ -57,6 +59,7 @@ mod threads;
 pub mod view;
 mod wording;
 
+pub use compare::compare;
 pub use diagnostic::{Finding, Fix, Label, Origin, Severity};
 pub use engine::{Checked, Fixed, Formatted, Refusal, check, fix, format, lint, parse};
 pub use engine::{InlineReport, lint_host, lint_inline_asm};

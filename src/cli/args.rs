@@ -9,7 +9,7 @@ use clap::{
 };
 
 use super::review::Mode;
-use crate::isa::Version;
+use crate::isa::{Cuda, Deployment, Target, Version};
 use crate::lint::{Selection, UnknownRule};
 use crate::report::Format;
 
@@ -71,6 +71,19 @@ pub(super) enum Command {
         #[arg(long)]
         statistics: bool,
     },
+    /// Print the lowest .version, CUDA release and targets that each module allows
+    Requires {
+        /// Files and folders, or `-` for stdin [default: the current folder]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Show how two modules differ as programs; exit 1 if they do
+    Compare {
+        /// The module as it was, or `-` for stdin
+        old: PathBuf,
+        /// The module as it is, or `-` for stdin
+        new: PathBuf,
+    },
     /// Run the language server on stdin and stdout
     Lsp {
         /// Some editors pass this to every server
@@ -113,6 +126,14 @@ pub(super) struct Options {
     /// Do not run these rules or groups (comma-separated)
     #[arg(long, global = true, value_name = "RULES", value_delimiter = ',', value_parser = rules)]
     ignore: Vec<Selection>,
+
+    /// Report what this CUDA release, such as 12.4, would refuse
+    #[arg(long, global = true, value_name = "RELEASE")]
+    cuda: Option<Cuda>,
+
+    /// Report what this GPU, such as sm_89, could not run
+    #[arg(long, global = true, value_name = "GPU", value_parser = Target::known)]
+    target: Option<Target>,
 
     /// Also lint the inline PTX of the C++, Python and Rust files in folders
     #[arg(long, global = true)]
@@ -160,6 +181,10 @@ impl Options {
         self.extend_select.iter().copied().fold(Selection::none(), Selection::union)
     }
 
+    pub fn deployment(&self) -> Deployment {
+        Deployment { cuda: self.cuda, target: self.target }
+    }
+
     pub fn ignored(&self) -> Selection {
         self.ignore.iter().copied().fold(Selection::none(), Selection::union)
     }
@@ -204,6 +229,15 @@ impl Arguments {
         {
             return Some("--statistics prints a table, or JSON with `--output-format json`");
         }
+        if matches!(self.command, Some(Command::Requires { .. } | Command::Compare { .. }))
+            && matches!(self.options.output_format, Format::Github | Format::Sarif)
+        {
+            return Some("this command has the formats `human`, `concise` and `json`");
+        }
+        if matches!(&self.command, Some(Command::Compare { old, new }) if is_dash(old) && is_dash(new))
+        {
+            return Some("only one of the modules can come from stdin");
+        }
         // Someone who means to check must not have the other paths rewritten.
         let is_mistaken_command = |path: &PathBuf| {
             matches!(path.to_str(), Some("check" | "diff" | "fix" | "format" | "fmt"))
@@ -223,7 +257,7 @@ impl Arguments {
     /// The paths to format or lint.
     pub fn inputs(&self) -> &[PathBuf] {
         match &self.command {
-            Some(Command::Lint { paths, .. }) => paths,
+            Some(Command::Lint { paths, .. } | Command::Requires { paths }) => paths,
             _ => &self.paths,
         }
     }
@@ -234,6 +268,10 @@ impl Arguments {
 
     pub fn wants_statistics(&self) -> bool {
         matches!(self.command, Some(Command::Lint { statistics: true, .. }))
+    }
+
+    pub fn wants_requirements(&self) -> bool {
+        matches!(self.command, Some(Command::Requires { .. }))
     }
 
     pub fn mode(&self) -> Mode {

@@ -91,7 +91,9 @@ impl Console {
         let streams = Streams {
             stdout: buffered(io::stdout(), appearance.diff == Audience::Person { color: true }),
             stderr: buffered(io::stderr(), appearance.stderr_color),
-            findings_to_stdout: (!format.is_for_people() || arguments.wants_statistics())
+            findings_to_stdout: (!format.is_for_people()
+                || arguments.wants_statistics()
+                || arguments.wants_requirements())
                 && !stdout_is_taken,
         };
         Self {
@@ -115,6 +117,9 @@ impl Console {
         }
         if !outcome.findings.is_empty() {
             self.document.append(self.streams.findings()?, &outcome.findings)?;
+        }
+        if !outcome.obstacles.is_empty() {
+            self.streams.stderr()?.write_all(&outcome.obstacles)?;
         }
         outcome.remarks.iter().try_for_each(|(severity, text)| self.remark(*severity, path, text))
     }

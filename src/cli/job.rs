@@ -8,7 +8,7 @@ use super::args::Arguments;
 use super::console::Appearance;
 use super::discover::Input;
 use super::review::{Mode, Review};
-use super::{contents, files};
+use super::{contents, files, requires};
 use crate::diagnostic::Severity;
 use crate::lint::Selection;
 use crate::report::statistics::Statistics;
@@ -20,6 +20,8 @@ pub(super) struct Outcome {
     pub diff: Vec<u8>,
     /// Its part of the report.
     pub findings: report::Part,
+    /// For stderr: the errors that keep `requires` from an answer.
+    pub obstacles: Vec<u8>,
     /// What is to be said of the file itself. An error among them is a failure.
     pub remarks: Vec<(Severity, String)>,
     pub summary: Summary,
@@ -68,10 +70,16 @@ impl Job<'_> {
         source: &[u8],
         store: impl FnOnce(&[u8]) -> io::Result<()>,
     ) -> io::Result<Outcome> {
+        if self.arguments.wants_requirements() {
+            return requires::process(self, input, source);
+        }
         let (mode, options) = (self.arguments.mode(), &self.arguments.options);
         let rules = match self.arguments.no_lint {
             true => Selection::none(),
-            false => input.config.selection(&input.absolute, options.selected(), options.added()),
+            false => input
+                .config
+                .selection(&input.absolute, options.selected(), options.added())
+                .for_deployment(options.deployment()),
         };
         let review_as = |mode| {
             let rules = rules.without(options.ignored());

@@ -1,6 +1,7 @@
 //! The command line tool: arguments, files, threads and the terminal.
 
 mod args;
+mod compare;
 mod completions;
 mod console;
 mod contents;
@@ -11,6 +12,7 @@ mod interrupt;
 mod job;
 mod permissions;
 mod progress;
+mod requires;
 mod review;
 mod run;
 mod schedule;
@@ -65,7 +67,8 @@ fn print_usage(error: &clap::Error) -> io::Result<Status> {
 fn dispatch(arguments: &Arguments) -> io::Result<Status> {
     let mut text = Vec::new();
     match &arguments.command {
-        None | Some(Command::Lint { .. }) => return run::run(arguments),
+        None | Some(Command::Lint { .. } | Command::Requires { .. }) => return run::run(arguments),
+        Some(Command::Compare { old, new }) => return compare::run([old, new], &arguments.options),
         Some(Command::Lsp { .. }) => return serve(&arguments.options),
         Some(Command::Explain { rule }) => explain::explain(&mut text, rule.as_deref())?,
         Some(Command::Completions { shell }) => {
@@ -87,6 +90,7 @@ fn serve(options: &Options) -> io::Result<Status> {
         selected: options.selected(),
         added: options.added(),
         ignored: options.ignored(),
+        deployment: options.deployment(),
     };
     // The protocol asks for status 1 after an `exit` without a `shutdown`.
     Ok(match lsp::serve(&overrides)? {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::patterns::Pattern;
 use crate::fmt::{self, Style};
-use crate::isa::{Target, Version};
+use crate::isa::{Cuda, Target, Version};
 use crate::lint::{self, Selection};
 
 /// The JSON schema of `ptxfmt.toml`.
@@ -131,6 +131,12 @@ pub(super) struct Lint {
     pub ignore: Rules,
     /// The rules and groups not to run on the files that a pattern covers.
     pub per_file_ignores: BTreeMap<Pattern, Rules>,
+    /// The CUDA release that has to take the code, such as "12.4". By default, any.
+    #[schemars(with = "String")]
+    pub cuda: Option<Release>,
+    /// The GPU that has to run the code, such as "sm_89". By default, any.
+    #[schemars(with = "String")]
+    pub target: Option<KnownTarget>,
     /// Also lint the inline PTX of the C++, Python and Rust files in a folder.
     pub inline_asm: bool,
     /// The PTX ISA version that `asm` statements must suit, such as "8.5". By default, any.
@@ -138,7 +144,7 @@ pub(super) struct Lint {
     pub asm_version: Option<AsmVersion>,
     /// The target that `asm` statements must suit, such as "sm_90a". By default, any.
     #[schemars(with = "String")]
-    pub asm_target: Option<AsmTarget>,
+    pub asm_target: Option<KnownTarget>,
 }
 
 #[derive(Deserialize)]
@@ -156,14 +162,25 @@ impl TryFrom<String> for AsmVersion {
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct AsmTarget(pub Target);
+pub(super) struct KnownTarget(pub Target);
 
-impl TryFrom<String> for AsmTarget {
+impl TryFrom<String> for KnownTarget {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let target = text.parse().ok().filter(|it: &Target| it.since().is_some());
-        target.map(Self).ok_or_else(|| "expected a target such as \"sm_90a\"".into())
+        Target::known(&text).map(Self)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Release(pub Cuda);
+
+impl TryFrom<String> for Release {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse().map(Self)
     }
 }
 

@@ -15,7 +15,7 @@ pub use resolver::{Resolver, absolute};
 
 use crate::fmt::Style;
 use crate::inline_asm::Host;
-use crate::isa::{Target, Version};
+use crate::isa::{Deployment, Target, Version};
 use crate::lint::Selection;
 
 /// The name of the configuration file.
@@ -34,6 +34,7 @@ pub struct Config {
     pub asm_target: Option<Target>,
     exclude: Patterns,
     selection: Selection,
+    deployment: Deployment,
     per_file_ignores: Vec<(Patterns, Selection)>,
 }
 
@@ -62,6 +63,10 @@ impl Config {
             selection: selected
                 .union(file.lint.extend_select.selection())
                 .without(file.lint.ignore.selection()),
+            deployment: Deployment {
+                cuda: file.lint.cuda.map(|release| release.0),
+                target: file.lint.target.map(|target| target.0),
+            },
             per_file_ignores,
         })
     }
@@ -84,6 +89,7 @@ impl Config {
             .fold(selected.unwrap_or(self.selection).union(added), |rules, (_, ignored)| {
                 rules.without(*ignored)
             })
+            .for_deployment(self.deployment)
     }
 }
 

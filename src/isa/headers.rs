@@ -1,10 +1,7 @@
 //! Sets of headers, each a `.version` with a `.target`.
 
 use super::gate::{Demand, Platform};
-use super::target::{Suffix, Target, TextureMode, Version};
-
-/// `ptxas` knows this name, but no manual or GPU has it.
-const UNRELEASED: Target = Target(82, Suffix::Portable);
+use super::target::{Target, TextureMode, Version};
 
 /// For each target, in order, one bit for each of [`Version::all`].
 #[derive(Clone, PartialEq, Eq)]
@@ -13,7 +10,7 @@ pub struct Headers(Vec<(Target, u128)>);
 impl Headers {
     /// Every target, with each version that has it.
     pub fn all() -> Self {
-        let released = Target::all().filter(|&(target, _)| target != UNRELEASED);
+        let released = Target::released();
         Self(released.map(|(target, since)| (target, bits(|it| it >= since))).collect())
     }
 

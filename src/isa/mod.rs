@@ -32,6 +32,7 @@ pub use error::DecodeError;
 pub(crate) use mend::{Edit, Mending};
 pub(crate) use mnemonic::{Mnemonic, MnemonicCache};
 pub use op::{Op, modifier};
+pub(crate) use release::NonAscii;
 pub use release::{Cuda, Deployment};
 pub use state_space::StateSpace;
 pub(crate) use target::TextureMode;

@@ -62,6 +62,32 @@ impl Cuda {
     pub fn first_without(gpu: Target) -> Option<Self> {
         OLDEST_GPUS.iter().find(|it| it.1 > gpu.0).map(|it| it.0)
     }
+
+    /// Whether it generates code for `.address_size 32`, on the GPUs before sm_90.
+    pub fn takes_32_bit_modules(self) -> bool {
+        self <= Self(12, 0)
+    }
+
+    pub(crate) fn non_ascii(self) -> NonAscii {
+        match (self.0, self.1) {
+            (..12, _) | (12, ..=2) => NonAscii::Anywhere,
+            (12, ..=7) => NonAscii::InComments,
+            (12, _) | (13, 0) => NonAscii::Nowhere,
+            _ => NonAscii::InUncutComments,
+        }
+    }
+}
+
+/// Where a release takes text that is not ASCII.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum NonAscii {
+    /// In comments and strings.
+    Anywhere,
+    InComments,
+    /// In a comment that lies within one of the pieces in which `ptxas` reads the file.
+    #[default]
+    InUncutComments,
+    Nowhere,
 }
 
 impl fmt::Display for Cuda {
@@ -113,6 +139,10 @@ impl Deployment {
     /// The newest ISA version that the release takes.
     pub fn version(self) -> Option<Version> {
         self.cuda.and_then(Cuda::version)
+    }
+
+    pub(crate) fn non_ascii(self) -> NonAscii {
+        self.cuda.map(Cuda::non_ascii).unwrap_or_default()
     }
 }
 

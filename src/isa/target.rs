@@ -127,6 +127,11 @@ impl Target {
         })
     }
 
+    /// As [`Self::all`], without sm_82, which `ptxas` knows but no manual or GPU has.
+    pub fn released() -> impl Iterator<Item = (Self, Version)> {
+        Self::all().filter(|(target, _)| target.0 != 82)
+    }
+
     /// The version that introduced this target, if it exists.
     pub fn since(self) -> Option<Version> {
         Self::all().find(|&(target, _)| target == self).map(|(_, since)| since)

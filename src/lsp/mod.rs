@@ -4,7 +4,6 @@ mod client;
 mod code_actions;
 mod completion;
 mod cursor;
-mod demangle;
 mod diagnostics;
 mod document;
 mod edits;

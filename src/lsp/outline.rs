@@ -5,11 +5,11 @@ use gen_lsp_types::{
     SymbolKind,
 };
 
-use super::demangle::demangle;
 use super::document::View;
 use super::hover::declaration::{keyword, specifiers};
 use crate::ast::item::Item;
 use crate::ast::{Function, ItemKind, Module, StatementKind, Variable};
+use crate::demangle::demangle;
 use crate::engine;
 use crate::isa::StateSpace;
 use crate::source::Span;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::config::{self, Config, Resolver};
 use crate::fmt::Style;
-use crate::isa::{Target, Version};
+use crate::isa::{Deployment, Target, Version};
 use crate::lint::Selection;
 
 /// What the command line says.
@@ -15,6 +15,7 @@ pub struct Overrides {
     pub selected: Option<Selection>,
     pub added: Selection,
     pub ignored: Selection,
+    pub deployment: Deployment,
 }
 
 /// All that findings and formatting depend on, besides the text.
@@ -52,7 +53,8 @@ impl<'a> Configuration<'a> {
             style: config.style.clone(),
             rules: config
                 .selection(file, self.overrides.selected, self.overrides.added)
-                .without(self.overrides.ignored),
+                .without(self.overrides.ignored)
+                .for_deployment(self.overrides.deployment),
             asm_version: config.asm_version,
             asm_target: config.asm_target,
             excluded: config.excludes(file, false),

@@ -1,10 +1,12 @@
 //! The output formats. Nothing here opens a file or knows where its output goes.
 
+pub(crate) mod comparison;
 pub(crate) mod diff;
 mod excerpt;
 mod github;
 pub(crate) mod human;
 mod json;
+pub(crate) mod requirements;
 pub(crate) mod sarif;
 pub(crate) mod statistics;
 pub(crate) mod summary;

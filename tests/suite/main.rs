@@ -2,6 +2,7 @@
 
 mod advice;
 mod cli;
+mod compare;
 mod fixes;
 mod format_fixtures;
 mod generated;
@@ -18,7 +19,9 @@ mod programs;
 mod properties;
 mod register_pressure;
 mod repeats;
+mod requires;
 mod rule_examples;
 mod saved_files;
 mod support;
 mod suppression;
+mod view;

@@ -4,9 +4,9 @@ use gen_lsp_types::CompletionItemKind as Kind;
 use rustc_hash::FxHashSet;
 
 use super::{Offer, Offers};
+use crate::demangle::demangle;
 use crate::isa::DataType;
 use crate::isa::tables::{special_register, tables};
-use crate::lsp::demangle::demangle;
 use crate::lsp::hover::declaration::{keyword, special_type, specifiers};
 use crate::lsp::occurrences::{Index, Meaning};
 use crate::sema::suitability::Suitability;

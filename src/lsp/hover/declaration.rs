@@ -3,12 +3,12 @@
 use bstr::ByteSlice;
 
 use crate::ast::{Function, Module, Variable};
+use crate::demangle::demangle;
 use crate::isa::StateSpace;
 use crate::isa::gate::Demand;
 use crate::isa::reference::needs;
 use crate::isa::schema::SpecialRegister;
 use crate::lexer::{Lexer, TokenKind};
-use crate::lsp::demangle::demangle;
 use crate::lsp::markup::Markup;
 use crate::lsp::occurrences::{Meaning, Occurrence};
 use crate::source::Span;

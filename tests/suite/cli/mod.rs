@@ -1,6 +1,7 @@
 //! The command line, driven as a user drives it.
 
 mod adoption;
+mod commands;
 mod configuration;
 #[cfg(unix)]
 mod faults;

@@ -221,7 +221,7 @@ impl Gates<'_, '_> {
             StateSpace::Param if place.owner().is_some() => {
                 self.feature(space, "`.param` in a device function's header", since!(2, 0, 20));
                 if variable.is_unsized() {
-                    self.feature(variable.name, "a parameter without a size", since!(6, 0, 30));
+                    self.feature(variable.name, "a parameter without a size", since!(5, 1, 30));
                 }
             }
             _ => {}

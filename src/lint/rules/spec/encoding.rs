@@ -1,5 +1,6 @@
 use super::non_ascii_comment::{character_at, spell_in_ascii};
 use crate::ast::dialect::code_span;
+use crate::isa::NonAscii;
 use crate::lint::rules::prelude::*;
 use crate::non_ascii::{PIECE_BYTES, passages};
 use crate::source::Span;
@@ -11,7 +12,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 Outside comments, a file has to be ASCII. `ptxas` reads 8,192 bytes at a time and forgets between \
 them that it is in a comment, so the part of a comment after such a cut has to be ASCII too. \
-Formatting never moves a comment to where that would newly fail.
+Formatting never moves a comment to where that would newly fail. Under `--cuda`, that release \
+decides: up to 12.2, a string may hold any text, and up to 12.6, so may any comment.
 
 Formatting removes a \
 byte-order mark. It keeps the NUL that NVRTC and linkers put at the end of their output, since a \
@@ -61,7 +63,12 @@ fn check(context: &ModuleContext, report: &mut Report) {
 fn non_ascii(context: &ModuleContext, report: &mut Report) {
     let source = context.module.source;
     for passage in passages(source) {
-        let Some(offset) = passage.rejected else { continue };
+        let is_judged_here = match context.deployment.non_ascii() {
+            NonAscii::Anywhere => false,
+            NonAscii::InComments | NonAscii::Nowhere => !passage.is_comment,
+            NonAscii::InUncutComments => true,
+        };
+        let Some(offset) = passage.rejected.filter(|_| is_judged_here) else { continue };
         if source[passage.span.range()].starts_with(b"\"") {
             report.error(passage.span, "`ptxas` rejects non-ASCII characters in a string");
         } else if !passage.is_comment {

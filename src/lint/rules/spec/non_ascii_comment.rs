@@ -1,6 +1,7 @@
 use bstr::ByteSlice;
 
 use crate::diagnostic::Finding;
+use crate::isa::NonAscii;
 use crate::lint::rules::prelude::*;
 use crate::non_ascii::{Passage, RULE_NAME, passages};
 use crate::source::Span;
@@ -13,7 +14,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 `ptxas` 12.8 to 13.0 reject every such comment. Later ones reject it when it lies across a multiple \
 of 8,192 bytes, so an edit far above it can break the file; `encoding` then reports an error. There \
-is one warning a file. `lint --fix` spells arrows, dashes, quotes, box drawing and the commonest \
+is one warning a file. Under `--cuda`, it is an error for 12.8 to 13.0, and nothing for older \
+releases. `lint --fix` spells arrows, dashes, quotes, box drawing and the commonest \
 mathematical signs in ASCII, and leaves letters alone.",
     bad: "ret; // registers → memory\n",
     good: "ret; // registers -> memory\n",
@@ -22,12 +24,13 @@ mathematical signs in ASCII, and leaves letters alone.",
 
 fn check(context: &ModuleContext, report: &mut Report) {
     // The compiler decides what becomes of the comments in an `asm` statement.
-    if context.module.template {
+    let allowed = context.deployment.non_ascii();
+    if context.module.template || matches!(allowed, NonAscii::Anywhere | NonAscii::InComments) {
         return;
     }
     let source = context.module.source;
     let mut comments = passages(source);
-    comments.retain(|it| it.is_comment && it.rejected.is_none());
+    comments.retain(|it| it.is_comment && (it.rejected.is_none() || allowed == NonAscii::Nowhere));
     let Some((first, others)) = comments.split_first() else { return };
     let start =
         first.span.range().start + context.text(first.span).find_non_ascii_byte().unwrap_or(0);
@@ -35,9 +38,15 @@ fn check(context: &ModuleContext, report: &mut Report) {
         0 => "this comment is not ASCII".to_owned(),
         more => format!("this comment and {} are not ASCII", counted(more, "other")),
     };
-    let finding = report
-        .warning(character_at(source, start), message)
-        .help("`ptxas` 12.8 to 13.0 reject that, and later ones do at some offsets in the file");
+    let span = character_at(source, start);
+    let finding = match context.deployment.cuda {
+        Some(cuda) if allowed == NonAscii::Nowhere => {
+            report.error(span, message).help(format!("the `ptxas` of CUDA {cuda} rejects that"))
+        }
+        _ => report.warning(span, message).help(
+            "`ptxas` 12.8 to 13.0 reject that, and later ones do at some offsets in the file",
+        ),
+    };
     spell_in_ascii(finding, source, &comments);
 }
 

@@ -5,9 +5,11 @@ use crate::ast::{FunctionKind, Instruction};
 use crate::diagnostic::{Finding, Severity};
 use crate::isa::gate::{Demand, Lack, Shortfall};
 use crate::isa::schema::{Alternative, Gate, List};
+use crate::isa::signature::Signature;
 use crate::isa::{Decoded, Edit, Op, Remark, Suffix, Target, Version};
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
+use crate::sema::operands::would_fit;
 use crate::source::Span;
 
 pub const RULE: Rule = Rule {
@@ -158,20 +160,38 @@ fn note_demands(context: &FunctionContext, _: &mut Report) {
     let (mut last_signatures, mut made) = (vec![None; context.body.mnemonics.len()], Vec::new());
     for instruction in context.body.instructions() {
         let Some(decoded) = instruction.decoded() else { continue };
-        let signature = context.typing.signature(instruction);
+        let signature = least_gated_signature(context, instruction);
         let this = Some(signature.map(std::ptr::from_ref));
         if std::mem::replace(&mut last_signatures[instruction.mnemonic as usize], this) == this {
             continue;
         }
         let own = decoded.requirements.iter().map(|it| it.demand);
         let enforced = own.filter(|it| !matches!(it, Demand::ManualGate(_)));
-        let gates = signature.into_iter().flat_map(|signature| {
-            signature.operand_gates.iter().map(|it| it.1).chain([signature.gate])
-        });
-        let gates = gates.filter(|gate| !gate.is_empty()).map(Demand::Gate);
+        let gates = signature.into_iter().flat_map(gates_of).map(Demand::Gate);
         made.extend(enforced.chain(gates).map(|demand| (instruction.span(), demand)));
     }
     demands.note(made);
+}
+
+fn gates_of(signature: &Signature) -> impl Iterator<Item = Gate> {
+    let gates = signature.operand_gates.iter().map(|it| it.1).chain([signature.gate]);
+    gates.filter(|gate| !gate.is_empty())
+}
+
+/// Operands may fit several lists. A texture's name also fits the one for a handle in a register.
+fn least_gated_signature<'m>(
+    context: &FunctionContext<'m>,
+    instruction: Instruction<'m>,
+) -> Option<&'m Signature> {
+    let chosen = context.typing.signature(instruction)?;
+    if gates_of(chosen).next().is_none() {
+        return Some(chosen);
+    }
+    let fitting = instruction.decoded()?.signatures.iter().filter(|&it| {
+        it.unmet_gate(context.header.platform).is_none()
+            && would_fit(context.module, &context.names, instruction, std::slice::from_ref(it))
+    });
+    [chosen].into_iter().chain(fitting).min_by_key(|it| gates_of(it).count())
 }
 
 fn special_registers(context: &FunctionContext, report: &mut Report) {
