@@ -1,20 +1,25 @@
 //! Renames a declaration and its uses, and shows that every name still means what it did.
 
 use gen_lsp_types::{PrepareRenameResult, WorkspaceEdit};
+use rustc_hash::FxHashMap;
 
 use super::document::View;
 use super::edits::Edit;
 use super::occurrences::{Index, Meaning, Occurrence, Usage};
+use crate::ast::Module;
 use crate::ast::parser::is_reserved;
+use crate::diagnostic::Severity;
 use crate::engine;
-use crate::isa::tables::special_register;
 use crate::lexer::{Lexer, TokenKind};
-use crate::sema::split_number;
+use crate::lint::{self, Selection};
+use crate::sema::{is_predefined, split_number};
 use crate::source::{Span, replace_all};
 use crate::wording::code;
 
 /// What comes between a range and a name that joins its declaration.
 const SEPARATOR: &str = ", ";
+/// The highest number that a predefined name ends in, that of `%clock64`.
+const HIGHEST_PREDEFINED: u64 = 64;
 
 pub fn prepare(view: &View, offset: u32) -> Result<Option<PrepareRenameResult>, String> {
     let module = engine::parse(view.source);
@@ -30,7 +35,7 @@ pub fn rename(view: &View, offset: u32, new: &str) -> Result<Option<WorkspaceEdi
     let Some((origin, definition)) = subject(&index, offset)? else { return Ok(None) };
     let count = if let Meaning::Variable(it) = origin.meaning { it.count } else { None };
     let is_whole_range = count.is_some() && origin.member.is_none();
-    check_name(new, is_whole_range)?;
+    check_name(new, count.filter(|_| is_whole_range).map(|count| count.value))?;
     if module.text(origin.span) == new.as_bytes() {
         return Ok(Some(view.workspace_edit([])));
     }
@@ -69,6 +74,10 @@ pub fn rename(view: &View, offset: u32, new: &str) -> Result<Option<WorkspaceEdi
         let old = code(module.text(origin.span));
         return Err(format!("to call {old} {} would clash with another name", code(new)));
     }
+    if let Some(error) = new_error(&module, renamed.module) {
+        let old = code(module.text(origin.span));
+        return Err(format!("to call {old} {} would be an error: {error}", code(new)));
+    }
     Ok(Some(view.workspace_edit(edits.iter().copied())))
 }
 
@@ -83,14 +92,18 @@ fn subject<'m>(index: &Index<'m>, offset: u32) -> Result<Option<(Occurrence<'m>,
     Ok(Some((origin, definition)))
 }
 
-fn check_name(name: &str, is_of_range: bool) -> Result<(), String> {
+fn check_name(name: &str, range: Option<u64>) -> Result<(), String> {
     let (text, whole) = (name.as_bytes(), Span::of(0..name.len()));
+    let numbers = 0..range.unwrap_or(0).min(HIGHEST_PREDEFINED + 1);
+    let mut members = numbers.map(|number| format!("{name}{number}"));
     let fault = if Lexer::new(text, whole).next() != Some((TokenKind::Name, whole)) {
         "is not a valid name"
-    } else if is_reserved(text) || special_register(text).is_some() {
+    } else if is_reserved(text) || is_predefined(text) {
         "is part of PTX"
-    } else if is_of_range && split_number(text).is_some() {
+    } else if range.is_some() && split_number(text).is_some() {
         "ends in a digit, which the name of a range cannot"
+    } else if members.any(|member| is_predefined(member.as_bytes())) {
+        "would make a range with names that are part of PTX"
     } else {
         return Ok(());
     };
@@ -113,6 +126,22 @@ fn mover(edits: &[Edit]) -> impl Fn(u32) -> u32 + use<> {
         let passed = steps[..steps.partition_point(|step| step.0 < offset)].last();
         offset.wrapping_add_signed(passed.map_or(0, |step| step.1))
     }
+}
+
+/// The message of an error that a rule has only after the rename. `ptxas` goes by the bare name in
+/// places, so a name can be wrong though everything is bound as before.
+fn new_error(before: &Module, after: &Module) -> Option<String> {
+    let rules = Selection::named("spec").ok()?;
+    let errors =
+        |module| lint::run(module, rules).into_iter().filter(|it| it.severity == Severity::Error);
+    let mut known: FxHashMap<&str, i64> = FxHashMap::default();
+    errors(before).for_each(|error| *known.entry(error.rule).or_default() += 1);
+    let surplus = errors(after).find(|error| {
+        let left = known.entry(error.rule).or_default();
+        *left -= 1;
+        *left < 0
+    });
+    surplus.map(|error| error.message)
 }
 
 /// How many syntax errors, undeclared names and second declarations there are.

@@ -64,8 +64,22 @@ fn what_may_be_the_sign_of_a_fault_stays() {
 
 #[test]
 fn what_shapes_the_machine_code_stays() {
-    let body = ".local .b32 spare;\nret;\n";
-    assert_eq!(fixed(body, "style"), body);
+    for body in [
+        ".local .b32 spare;\nret;\n",
+        ".shared .b32 spare[8];\nret;\n",
+        "HEAD:\n.pragma \"nounroll\";\nret;\n",
+        "brkpt;\nMIDDLE:\nbrkpt;\n",
+    ] {
+        assert_eq!(fixed(body, "style"), body);
+    }
+    for source in [
+        ".version 8.0\n.target sm_90\n.shared .b32 spare[8];\n",
+        ".version 2.3\n.target sm_20\n.reg .b32 spare;\n",
+        ".version 1.3\n.target sm_10\n.entry k { .param .u32 first; }\n",
+    ] {
+        let fixed = ptxfmt::fix(source.as_bytes(), select("style"));
+        assert_eq!((fixed.text, fixed.findings.len()), (None, 1), "{source}");
+    }
     let debug = b".version 8.0\n.target sm_90, debug\n.entry k() { STOP: ret; }\n";
     let fixed = ptxfmt::fix(debug, select("style"));
     assert_eq!((fixed.text, fixed.findings.len()), (None, 1));

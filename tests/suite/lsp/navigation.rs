@@ -119,5 +119,18 @@ fn a_rename_that_would_change_the_program_is_refused() {
         let refusal = rename(&kernel(body), name).expect_err(body);
         assert!(refusal.contains(why), "{body}: {refusal}");
     }
+    let branch = ".reg .b32 r; t: .branchtargets L<2>; brx.idx r, t; L0: L1: ret;";
+    let argument = "{ .param .b32 ‸b; st.param.b32 [b], 1; }";
+    for (items, name, why) in [
+        (".entry k() { .reg .b32 ‸%r<4>; }".into(), "%pm", "part of PTX"),
+        (".global .b32 ‸g<2>;".into(), "%envreg", "part of PTX"),
+        (".entry k() { .reg .b32 ‸r<8>; }".into(), "A", "part of PTX"),
+        (".global .b32 ‸g;".into(), "A7", "part of PTX"),
+        (format!(".global .b32 ‸g; .entry k() {{ {branch} }}"), "L1", "of this range"),
+        (format!(".entry k(.param .b32 a) {{ {argument} }}"), "a", "cannot be written"),
+    ] {
+        let refusal = rename(&format!("{HEADER}{items}"), name).expect_err(&items);
+        assert!(refusal.contains(why), "{items}: {refusal}");
+    }
     assert_eq!(Editor::with(&kernel("r‸et;")).ask("prepareRename", json!({})), Value::Null);
 }

@@ -3,7 +3,7 @@ use rustc_hash::FxHashMap;
 use super::removal::Confidence;
 use super::usage::{report_variables, unused_in};
 use crate::ast::{ItemKind, Variable};
-use crate::isa::StateSpace;
+use crate::isa::{StateSpace, Version};
 use crate::lexer::{Lexer, words};
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
@@ -14,9 +14,9 @@ pub const RULE: Rule = Rule {
     summary: "A variable in memory that is declared and never named.",
     explanation: "\
 Variables with a linkage, such as `.visible` or `.extern`, and those that debug information names \
-are left alone. `lint --fix` removes `.shared` and `.param` variables, unless `.target` has \
+are left alone. `lint --fix` removes only the `.param` variables of calls, unless `.target` has \
 `debug`. The others stay: the host can look up `.global` and `.const` variables by name, and \
-`.local` ones set the layout of the stack.",
+`.shared` and `.local` ones set the layout of their memory.",
     bad: ".entry k()\n{\n    .shared .b32 spare[32];\n    ret;\n}\n",
     good: ".entry k()\n{\n    ret;\n}\n",
     checks: &[Check::Module(of_module), Check::Function(of_function)],
@@ -27,9 +27,10 @@ fn is_private(variable: &Variable) -> bool {
 }
 
 fn confidence(context: &ModuleContext, variable: &Variable) -> Confidence {
+    // The first kernels declare their parameters in their bodies.
+    let has_parameter_lists = context.header.version.is_some_and(|it| it >= Version(1, 4));
     match variable.specifiers.space {
-        StateSpace::Reg => Confidence::Certain,
-        StateSpace::Shared | StateSpace::Param => Confidence::if_optimised(&context.header),
+        StateSpace::Param if has_parameter_lists => Confidence::if_optimised(&context.header),
         _ => Confidence::Likely,
     }
 }
