@@ -46,15 +46,6 @@ fn nesting_that_ptxas_takes_is_formatted() {
 }
 
 #[test]
-fn a_huge_register_range_takes_no_memory() {
-    let findings = check(".reg .b32 %x<4000000000>; mov.u32 %x3999999999, 1;");
-    assert!(
-        findings.iter().all(|finding| !finding.message.contains("not declared")),
-        "{findings:?}"
-    );
-}
-
-#[test]
 fn constants_without_a_value_are_errors() {
     for constant in ["1 / 0", "1 % 0", "999999999999999999999999", "1e999"] {
         let findings = check(&format!("mov.u32 %r, {constant};"));
@@ -94,8 +85,17 @@ fn a_flood_of_distinct_errors_is_explained_only_at_first() {
 }
 
 #[test]
-fn ranges_of_labels_take_memory_in_proportion_to_their_text() {
-    let lists = (0..MANY / 10).map(|at| format!("t{at}: .branchtargets L<10000>;\n"));
-    let body: String = lists.chain((0..10_000).map(|at| format!("L{at}:\n"))).collect();
-    assert_eq!(check(&body), []);
+fn many_calls_through_a_long_list_are_checked() {
+    let count = MANY / 10;
+    let functions: String =
+        (0..count).map(|at| format!(".extern .func f{at}(.reg .b32 a);\n")).collect();
+    let list: String = (0..count).map(|at| format!("f{at}, ")).collect();
+    let calls = "call %f, (1), few;\n".repeat(count);
+    let source = format!(
+        ".version 8.0 .target sm_80\n{functions}.extern .func odd(.reg .f32 a);\n\
+         .entry k() {{ .reg .b64 %f;\nfew: .calltargets {list}f0;\nall: .calltargets {list}odd;\n\
+         {calls}call %f, (1), all; }}"
+    );
+    let findings = ptxfmt::lint(source.as_bytes(), select("spec"));
+    assert!(matches!(&findings[..], [only] if only.message.contains("`odd`")), "{findings:?}");
 }

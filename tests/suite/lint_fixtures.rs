@@ -1,7 +1,8 @@
 //! Each file in `tests/fixtures/lint` marks every finding on its line, as `//~ SEVERITY RULE`,
 //! optionally followed by `: PART OF THE MESSAGE`. A first line `// select: NAMES` replaces the
-//! default rules.
+//! default rules, and `// With --cuda X.Y` names a toolkit.
 
+use ptxfmt::isa::Deployment;
 use ptxfmt::{Finding, Selection};
 
 use crate::support::{fixtures, line_of, select};
@@ -13,7 +14,11 @@ fn describe(finding: &Finding) -> String {
 /// The marks that no finding meets, and the findings that have no mark.
 pub fn disagreements(text: &str, lint: impl Fn(&[u8], Selection) -> Vec<Finding>) -> Vec<String> {
     let selected = text.lines().next().and_then(|line| line.strip_prefix("// select:"));
-    let mut findings = lint(text.as_bytes(), selected.map_or_else(Selection::default, select));
+    let cuda =
+        text.lines().next().and_then(|line| line.strip_prefix("// With --cuda ")?.parse().ok());
+    let rules = selected.map_or_else(Selection::default, select);
+    let mut findings =
+        lint(text.as_bytes(), rules.for_deployment(Deployment { cuda, target: None }));
     let line = |finding: &Finding| line_of(text.as_bytes(), finding.span.start);
     let mut faults = Vec::new();
     for (number, code) in (1..).zip(text.lines()) {

@@ -3,6 +3,7 @@
 mod advice;
 mod cli;
 mod compare;
+mod compiled;
 mod fixes;
 mod format_fixtures;
 mod generated;
@@ -14,6 +15,7 @@ mod limits;
 mod lint_fixtures;
 mod lsp;
 mod module_help;
+mod newer_version;
 mod non_ascii;
 mod programs;
 mod properties;

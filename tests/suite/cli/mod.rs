@@ -6,6 +6,8 @@ mod configuration;
 #[cfg(unix)]
 mod faults;
 mod inline_asm;
+#[cfg(target_os = "linux")]
+mod memory;
 mod modes;
 mod only_ptx;
 mod origins;

@@ -108,3 +108,22 @@ fn without_git_an_ignored_file_of_a_repository_does_not_pass_unseen() {
     project.write("a.ptx", MESSY);
     run().exits(2).says("a.ptx: .gitignore lists it, and git cannot say");
 }
+
+#[test]
+fn the_findings_under_a_newer_version_do_not_depend_on_threads() {
+    let kernels = |name: &str| -> String {
+        let body = "    ret;\n".repeat(100);
+        (0..100).map(|at| format!(".entry {name}{at}()\n{{\n{body}}}\n")).collect()
+    };
+    let (first, second) = (kernels("a"), kernels("b"));
+    for (middle, end) in [
+        (format!(".novel\n{{\n{}}}\n", kernels("c")), ""),
+        (".novel { a; }\n".into(), "ret;\n"),
+        (".novel\n{\n    a;\n".into(), ""),
+    ] {
+        let text = format!(".version 10.0\n.target sm_90\n{first}{middle}{second}{end}");
+        let project = Project::with(&[("a.ptx", &text)]);
+        let [one, two] = ["-j1", "-j2"].map(|jobs| project.run(&format!("--diff {jobs}")));
+        assert!((one.code, one.stdout, one.stderr) == (two.code, two.stdout, two.stderr), "{end}");
+    }
+}
