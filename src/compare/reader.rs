@@ -261,7 +261,7 @@ impl<'m, 's> Reader<'m, 's> {
         variable.attributes().for_each(|it| self.attribute(it));
         variable.pointer().into_iter().for_each(|it| self.tokens(it));
         variable.dimensions().iter().for_each(|&size| self.number(b'[', size));
-        self.tag(b';');
+        self.tag(if variable.is_hidden() { b'h' } else { b';' });
     }
 
     fn statements(&mut self, function: &'m Function, unused_labels: UnusedLabels) {

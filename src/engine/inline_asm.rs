@@ -40,8 +40,8 @@ pub fn lint_inline_asm(
     lint_host(Host::Cpp, source, rules, version, target)
 }
 
-/// Runs the selected rules on the inline PTX of a source. Without a `version` or a `target`,
-/// whatever some version or target has is accepted.
+/// Runs the selected rules on the inline PTX of a source. Without a `version`, a `target` or a
+/// [deployment](Selection::for_deployment), whatever some version or target has is accepted.
 ///
 /// ```
 /// let source = br#"llvm.inline_asm(None, [], "fence.sc.gl;", "")"#;
@@ -65,6 +65,10 @@ pub fn lint_host(
     if scan.places.is_empty() {
         return InlineReport::default();
     }
+    let deployment = rules.deployment();
+    let version = version.into_iter().chain(deployment.version()).min();
+    let fits_gpu = |target: &Target| deployment.target.is_none_or(|gpu| target.runs_on(gpu));
+    let target = target.filter(fits_gpu).or(deployment.target);
     let platform = Platform { version, target, ..Platform::default() };
     let mut fragments: Vec<_> =
         scan.statements.iter().map(|it| Fragment::of(it, platform)).collect();

@@ -203,6 +203,7 @@ impl Draft<'_> {
     /// A declaration may name several variables, so the text of one is put together anew.
     fn variable(&mut self, variable: Variable) {
         variable.linkage().into_iter().for_each(|it| self.push(format_args!("{} ", it.name())));
+        self.push(if variable.is_hidden() { ".hidden " } else { "" });
         self.push(variable.space());
         variable.bank().into_iter().for_each(|bank| self.push(format_args!("[{bank}]")));
         self.push(' ');

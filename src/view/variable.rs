@@ -71,6 +71,11 @@ impl<'a> Variable<'a> {
         self.tree.specifiers.rare.iter().flat_map(|rare| &rare.attributes).map(|it| it.0)
     }
 
+    /// Whether it is a `.hidden` parameter, which the compiler added to a kernel.
+    pub fn is_hidden(self) -> bool {
+        self.tree.specifiers.rare.as_ref().is_some_and(|rare| rare.hidden.is_some())
+    }
+
     /// The 2 of `.const[2]`.
     pub fn bank(self) -> Option<u64> {
         Some(self.tree.specifiers.rare.as_ref()?.bank?.value)

@@ -84,6 +84,7 @@ fn every_other_edit_is_a_change_of_a_few_lines() {
         (".const .u32", ".const .align 16 .u32"),
         (".visible ", ""),
         (".ptr .global", ".ptr .shared"),
+        ("(.param .u64", "(.hidden .param .u64"),
         (".maxntid 64", ".maxntid 32"),
         (".reg .b64 %d", ".reg .u64 %d"),
         ("%r<4>", "%r<3>"),

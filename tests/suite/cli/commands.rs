@@ -48,3 +48,15 @@ fn the_flags_take_the_place_of_the_keys() {
     project.run("--cuda 8.4").exits(2).says("came with 12.4");
     project.run("--target sm_91").exits(2);
 }
+
+#[test]
+fn inline_assembly_is_held_to_them_too() {
+    let source = "void f() { asm volatile(\"wgmma.fence.sync.aligned;\" ::: \"memory\"); }\n";
+    let project = Project::with(&[("a.cu", source)]);
+    project.run("lint --cuda 12.0 --target sm_90a a.cu").exits(0);
+    project.run("lint --cuda 11.8 a.cu").exits(1).says("`.version 8.0`");
+    project.run("lint --target sm_89 a.cu").exits(1).says("sm_90a");
+    project.write("ptxfmt.toml", "[lint]\nasm-target = \"sm_90a\"\ntarget = \"sm_90\"\n");
+    project.run("lint a.cu").exits(0);
+    project.run("lint --target sm_100 a.cu").exits(1);
+}

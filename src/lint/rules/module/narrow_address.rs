@@ -1,8 +1,7 @@
 use crate::ast::{FunctionKind, Instruction, ItemKind, Operand, OperandKind};
-use crate::diagnostic::Finding;
 use crate::isa::gate::Demand;
 use crate::isa::signature::{AddressSpace, Shape};
-use crate::isa::{DataType, Decoded, Op, StateSpace, Suffix, Target};
+use crate::isa::{Cuda, DataType, Decoded, Deployment, Op, StateSpace, Suffix, Target};
 use crate::lint::rules::prelude::*;
 use crate::sema::Entity;
 use crate::source::Span;
@@ -14,7 +13,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 `.address_size 32` makes a 32-bit module, and so does one 32-bit register that stands for a global \
 or generic address. No code for `sm_90` or later can be 32-bit, so there it is an error. For older \
-targets it is a warning, since `ptxas` took it until CUDA 12.0. An offset into shared, local or \
+targets it is a warning, since `ptxas` took it until CUDA 12.0. Under `--cuda`, that \
+release decides. An offset into shared, local or \
 constant memory may have 32 bits, if the instruction names that space.",
     bad: "ld.global.u32 %r1, [%r2];\n",
     good: "ld.global.u32 %r1, [%rd2];\n",
@@ -23,24 +23,27 @@ constant memory may have 32 bits, if the instruction names that space.",
 
 const FIRST_WITHOUT: Target = Target(90, Suffix::Portable);
 
-fn add<'r>(
-    context: &ModuleContext,
-    report: &'r mut Report,
-    span: Span,
-    what: &str,
-) -> &'r mut Finding {
-    match context.meets(span, Demand::below(FIRST_WITHOUT)) {
-        true => report.warning(span, format!("{what}, which `ptxas` rejects since CUDA 12.1")),
-        false => report.error(span, format!("{what}, which no code for `sm_90` or later can have")),
-    }
+fn add(context: &ModuleContext, report: &mut Report, span: Span, what: &str, help: &str) {
+    let Deployment { cuda, target: gpu } = context.deployment;
+    let is_late = !context.meets(span, Demand::below(FIRST_WITHOUT))
+        || gpu.is_some_and(|gpu| gpu.provides(FIRST_WITHOUT));
+    let since = || format!("{what}, which `ptxas` rejects since CUDA 12.1");
+    let finding = match cuda.map(Cuda::takes_32_bit_modules) {
+        _ if is_late => {
+            report.error(span, format!("{what}, which no code for `sm_90` or later can have"))
+        }
+        None => report.warning(span, since()),
+        Some(false) => report.error(span, since()),
+        Some(true) => return,
+    };
+    finding.help(help);
 }
 
 fn of_header(context: &ModuleContext, report: &mut Report) {
     for item in context.module.items.iter().filter(|_| context.header.address_size == Some(32)) {
         if let ItemKind::AddressSize(size) = item.kind {
-            add(context, report, size.span, "this module has 32-bit addresses")
-                .help("use `.address_size 64`, and 64-bit registers for pointers");
-            return;
+            let help = "use `.address_size 64`, and 64-bit registers for pointers";
+            return add(context, report, size.span, "this module has 32-bit addresses", help);
         }
     }
 }
@@ -92,7 +95,7 @@ fn of_function(context: &FunctionContext, report: &mut Report) {
     let faults = uses.filter_map(|(instruction, usage)| fault(context, instruction, usage));
     // A module that states no size is most likely 32-bit throughout.
     for (span, what, help) in faults.take(if size.is_some() { usize::MAX } else { 1 }) {
-        add(context, report, span, &what).help(help);
+        add(context, report, span, &what, help);
     }
 }
 
