@@ -1,5 +1,7 @@
 //! A template as PTX text that maps back to the host's source.
 
+use std::io::{Cursor, Write};
+
 use super::dialect::Dialect;
 use super::literal::{HOLE, INTEGER_HOLE, is_hole, is_name_byte, leading};
 use super::outline::Outline;
@@ -192,7 +194,9 @@ impl Template {
     }
 
     fn push_name(&mut self, dialect: &Dialect, index: usize, origin: Span) -> Span {
-        self.text.push(format!("{}{index}", dialect.sigil).as_bytes(), origin)
+        let mut name = Cursor::new([0; "%18446744073709551615".len()]);
+        let _ = write!(name, "{}{index}", dialect.sigil);
+        self.text.push(&name.get_ref()[..name.position() as usize], origin)
     }
 
     fn finish(&mut self, dialect: &Dialect, operands: &[AsmOperand]) {

@@ -1,5 +1,7 @@
 //! Reads what stands between the parentheses of an `asm` statement.
 
+use std::borrow::Cow;
+
 use bstr::ByteSlice;
 use memchr::memchr;
 
@@ -123,10 +125,12 @@ impl<'a> Reader<'a> {
             return None;
         }
         let raw = self.string(parts[0]);
-        let mut operands = Operands::default();
+        // Only a guard can keep an output from being written, and so make its old value matter.
+        let end = if raw.bytes().contains(&b'@') { setting.span.start as usize } else { 0 };
+        let (before, mut operands) = (&self.source[..end], Operands::default());
         let mut lists = parts.iter().enumerate().take(3).skip(1);
         let knows_operands = lists.all(|(index, list)| {
-            self.operands(list, index == 1, setting.span, &mut operands).is_some()
+            self.operands(list, index == 1, before, &mut operands).is_some()
         })
             // A macro at the end may bring the colons.
             && (parts.len() > 1 || !raw.bytes().ends_with(&[HOLE]));
@@ -179,7 +183,7 @@ impl<'a> Reader<'a> {
         &self,
         mut tokens: Tokens,
         is_among_outputs: bool,
-        statement: Span,
+        before: &[u8],
         operands: &mut Operands<'a>,
     ) -> Option<()> {
         use Token::*;
@@ -197,8 +201,13 @@ impl<'a> Reader<'a> {
             })?;
             let (constraint, end) = (literals.first()?.1.to(literals.last()?.1), inside[close].1);
             let expression = self.text()[open.end as usize..end.start as usize].trim_ascii();
-            let text = self.string(literals);
-            let (direction, is_early_clobber, letters) = split_marks(text.bytes());
+            let text = match &self.text()[constraint.range()] {
+                [b'"', text @ .., b'"'] if !text.iter().any(|byte| b"\"\\".contains(byte)) => {
+                    Cow::Borrowed(text)
+                }
+                _ => Cow::Owned(self.string(literals).bytes().to_vec()),
+            };
+            let (direction, is_early_clobber, letters) = split_marks(&text);
             let constraint_span = self.locate(constraint);
             let (kind, unsupported) = match (letters, llvm::constraint(letters)) {
                 (b"C", _) => (Constraint::Text, None),
@@ -208,7 +217,6 @@ impl<'a> Reader<'a> {
                 (_, kind) => (kind, None),
             };
             operands.unsupported.extend(unsupported.map(|it| (constraint_span, it)));
-            let before = &self.source[..statement.start as usize];
             let is_fresh = direction == Direction::Out && is_just_declared(before, expression);
             operands.list.push(AsmOperand {
                 span: self.locate(constraint.to(end)),
@@ -246,7 +254,8 @@ fn is_just_declared(before: &[u8], expression: &[u8]) -> bool {
         (&before[before.len().saturating_sub(FARTHEST)..], leading(expression, is_name_byte));
     let is_outside = |at: usize| near.get(at).is_none_or(|&byte| !is_name_byte(byte));
     let is_whole = |&at: &usize| is_outside(at.wrapping_sub(1)) && is_outside(at + name.len());
-    let mention = (!name.is_empty()).then(|| near.rfind_iter(name).find(is_whole));
+    let mention =
+        (!name.is_empty() && !near.is_empty()).then(|| near.rfind_iter(name).find(is_whole));
     let Some(at) = mention.flatten() else { return false };
     let head = near[near[..at].rfind_byteset(b";{}\n").map_or(0, |it| it + 1)..at].trim_ascii();
     let tail = &near[at + name.len()..];

@@ -13,13 +13,15 @@ use self::names::{Call, Names};
 use self::text::Evaluator;
 use super::{Lexeme, Scan, as_text, llvm};
 use crate::inline_asm::dialect::Dialect;
-use crate::inline_asm::literal::{is_hole, leading, leading_number};
+use crate::inline_asm::literal::{is_hole, is_name_byte, leading, leading_number};
 use crate::inline_asm::statement::{
     AsmOperand, AsmStatement, Constraint, Direction, Element, MustWrite, Processor, Promise,
 };
 use crate::inline_asm::template::{Sequence, Template};
 use crate::isa::DataType;
 use crate::source::Span;
+
+const LONGEST_NAME: usize = "inline_asm_elementwise".len();
 
 const ELEMENTWISE: Dialect = Dialect { for_volatile: "pass `is_pure=False`", ..llvm::DIALECT };
 
@@ -90,8 +92,13 @@ pub fn lexemes(source: &[u8]) -> Vec<(Lexeme, Span)> {
 
 pub fn scan(source: &[u8]) -> Scan {
     let mut scan = Scan::default();
-    let is_keyword = |at: usize| matches!(source[at..].get(7..10), Some(b"asm" | b"ptx"));
-    if !source.find_iter("inline_").any(is_keyword) {
+    let may_be_called = |at: usize| {
+        let name = leading(&source[at..source.len().min(at + LONGEST_NAME)], is_name_byte);
+        let rest = source[at + name.len()..].trim_ascii_start();
+        matches!(name.get(7..10), Some(b"asm" | b"ptx"))
+            && (rest.starts_with(b"(") || rest.starts_with(b"as "))
+    };
+    if !source.find_iter("inline_").any(may_be_called) {
         return scan;
     }
     let parsed = parse_unchecked_source(&as_text(source), PySourceType::Python);
