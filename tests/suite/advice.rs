@@ -72,6 +72,8 @@ fn what_ptxas_merely_tolerates_is_no_advice() {
     assert!(advice.ends_with("is 32 bits wide | use a register of type `.b32`"), "{advice}");
     check("add.u64 %t, %t, %t;", "`.b64` or `.u64`, or write `add.u32`", "add.u32 ");
     check("st.u32 %t, [%rd];", "write `[%rd], %t`", "st.u32 [%rd], %t;");
+    check("add.u32 %t, %t, 2.0;", "write `2`", "%t, 2;");
+    check("add.u32 %t, %t, 2.5;", "write an integer", "");
     check("mov.f32 %f0, 0x3F800000;", "`0f3F800000`", "%f0, 0f3F800000;");
 }
 

@@ -131,7 +131,10 @@ impl Fault<'_, '_> {
             Constant::Single(value) if takes(Kinds::DOUBLE) => {
                 wording.write(format!("0d{:016X}", f64::from(value).to_bits()))
             }
-            _ => wording.help("write an integer"),
+            _ => match whole_number(constant).filter(|&it| expected.takes_value(it)) {
+                Some(value) => wording.write(value.to_string()),
+                None => wording.help("write an integer"),
+            },
         }
     }
 
@@ -159,6 +162,16 @@ impl Fault<'_, '_> {
         let fits = decoded.remarks.is_empty() && advice::suits(context, *instruction, &decoded);
         fits.then(|| decoded.op.to_string())
     }
+}
+
+/// The value of a float that has no fraction, and is small enough to be exact.
+fn whole_number(constant: Constant) -> Option<i64> {
+    let value = match constant {
+        Constant::Int(_) => return None,
+        Constant::Single(value) => value.into(),
+        Constant::Double(value) => value,
+    };
+    (value.fract() == 0.0 && value.abs() <= f64::from(u32::MAX)).then_some(value as i64)
 }
 
 fn single(value: f32) -> String {
