@@ -93,6 +93,7 @@ fn an_undeclared_name_gets_one_that_fits_or_a_declaration() {
     check("mov.u32 %t, threadIdx.x;", "did you mean `%tid.x`?", "%t, %tid.x;");
     check("mov.u32 %t, warpSize;", "did you mean `WARP_SZ`?", "%t, WARP_SZ;");
     check("add.u32 %t, blockIdx.y, 1;", "`%ctaid.y`? | a special register has to be copied", "");
+    check(".global .u64 g = tid;", "`tid` is not declared | ", "");
     let one_line = format!("{HEADER}\r\n.entry k() {{ mov.u32 %a, 1; }}");
     assert!(advise(&one_line).1.unwrap().contains("{ .reg .u32 %a; mov"));
     let crlf = format!("{HEADER}\r\n.entry k()\r\n{{\r\n\tmov.u32 %a, 1;\r\n}}");

@@ -147,12 +147,12 @@ fn every_request_is_answered_on_half_typed_code() {
         editor.open("a.ptx", &format!("{}‸{}", &whole[..cut], &whole[resumed..end]));
         let params = json!({
             "range": editor.range(0..editor.cursor),
-            "context": { "diagnostics": [], "includeDeclaration": true, "triggerKind": 1 },
+            "context": { "diagnostics": [], "includeDeclaration": true, "triggerKind": 1, "isRetrigger": false },
             "options": { "tabSize": 4, "insertSpaces": true },
             "newName": "%new",
         });
         let methods = "hover definition references documentHighlight documentSymbol foldingRange \
-            completion semanticTokens/full semanticTokens/range codeAction rangeFormatting";
+            completion signatureHelp semanticTokens/full semanticTokens/range codeAction rangeFormatting";
         for method in methods.split(' ') {
             editor.ask(method, params.clone());
         }

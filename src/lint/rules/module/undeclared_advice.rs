@@ -150,7 +150,9 @@ pub fn advise(
             (None, _) => candidates.push((name, it.declaration)),
         }
     }
-    let specials = tables().special_registers.0.iter();
+    // Only an instruction can name a special register.
+    let is_in_instruction = function.is_some_and(|it| instruction_at(it, span).is_some());
+    let specials = tables().special_registers.0.iter().filter(|_| is_in_instruction);
     let available = specials.filter(|it| context.header.platform.passes(it.gate));
     candidates.extend(available.map(|it| (it.name.into(), Declaration::Special(it))));
     let fits = |declaration: Declaration| uses.iter().all(|it| it.admits(declaration));
