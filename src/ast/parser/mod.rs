@@ -10,7 +10,6 @@ mod function;
 mod hints;
 mod initializer;
 mod instruction;
-mod literal;
 mod macros;
 mod memo;
 mod top_level;

@@ -40,7 +40,7 @@ impl Workspace {
     pub(super) fn start_body(&mut self) {
         if self.mnemonics.is_full() {
             self.mnemonics = MnemonicCache::default();
-            self.memo.clear();
+            self.memo = Memo::default();
         }
         self.mnemonics.start_list();
     }

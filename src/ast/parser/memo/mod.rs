@@ -1,25 +1,22 @@
-//! Remembers what the parser made of each statement, by its stencil. A later statement with the
-//! same stencil is not parsed: it takes the same pattern, with its own constants.
-//!
-//! Only what parses without a fault and whatever its digits are is remembered, so the memo never
-//! changes a result.
+//! Remembers what the parser made of each statement, as a stencil. A later statement that fits the
+//! stencil is not parsed: it takes the same pattern, with its own constants.
 
+mod literal;
+mod record;
 mod relay;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
+use self::literal::Literal;
 use self::relay::Relay;
-use super::literal::Literal;
 use super::{Parser, Workspace};
-use crate::ast::line::{LineKind, Role, Token};
+use crate::ast::line::{LineKind, Token};
 use crate::ast::location::Location;
 use crate::ast::operand::{Constant, Marks, Node};
 use crate::ast::packed::{PackedCode, PackedStatement};
 use crate::isa::MnemonicCache;
-use crate::lexer::stencil::{Block, Stencil};
-use crate::lexer::{Gap, Lexer, NO_VALUE, TokenKind};
+use crate::lexer::Gap;
+use crate::lexer::stencil::{Fingerprint, Stencils};
 use crate::source::Span;
 
 /// What a statement adds to a body. Its spans count from the start of the statement.
@@ -63,7 +60,6 @@ struct Hole {
 #[derive(Clone, Copy)]
 struct Entry {
     meaning: Meaning,
-    first_block: u32,
     first_hole: u32,
     first_token: u32,
     length: u16,
@@ -73,66 +69,27 @@ struct Entry {
     settled: u32,
 }
 
+/// A statement that fits no stencil, and is about to be parsed.
+#[derive(Clone, Copy)]
+struct Unknown {
+    start: u32,
+    print: Fingerprint,
+    /// How many there are before it.
+    faults: usize,
+}
+
 #[derive(Default)]
 pub struct Memo {
-    entries: FxHashMap<u64, Entry>,
-    blocks: Vec<Block>,
+    stencils: Stencils<Entry>,
     holes: Vec<Hole>,
     tokens: Vec<Token>,
-    stencil: Stencil,
-    /// Where the statement starts whose stencil is new, and the number of faults before it.
-    unknown: Option<(u32, usize)>,
+    unknown: Option<Unknown>,
+    /// Room for the tokens that are handed on, and for the open parts of a new stencil.
     line: Vec<Token>,
+    open: Vec<Range<usize>>,
 }
 
-impl Memo {
-    /// More than a large file has. It bounds the memory that text without repeats can take.
-    const MOST_BLOCKS: usize = 16 << 10;
-
-    pub fn clear(&mut self) {
-        self.entries.clear();
-        self.blocks.clear();
-        self.holes.clear();
-        self.tokens.clear();
-    }
-
-    /// Remembers the comment at `start`, whose stencil has just been read.
-    #[inline(never)]
-    fn add_comment(&mut self, source: &[u8], start: usize) {
-        let (kind, span) = Lexer::new(source, Span::of(start..source.len())).next_token();
-        let span = Span::of(0..span.range().len());
-        self.add(
-            Meaning::Comment,
-            span,
-            self.holes.len(),
-            &[Token { span, kind, role: Role::Word, gap: Gap::OTHER, value: NO_VALUE }],
-        );
-    }
-
-    /// Adds an entry for the last stencil, with the holes from `first_hole` on.
-    fn add(&mut self, meaning: Meaning, span: Span, first_hole: usize, tokens: &[Token]) {
-        if self.blocks.len() >= Self::MOST_BLOCKS {
-            return self.clear();
-        }
-        let entry = Entry {
-            meaning,
-            first_block: self.blocks.len() as u32,
-            first_hole: first_hole as u32,
-            first_token: self.tokens.len() as u32,
-            length: span.range().len() as u16,
-            hole_count: (self.holes.len() - first_hole) as u16,
-            token_count: tokens.len() as u16,
-            settled: 0,
-        };
-        let to_start = span.start.wrapping_neg();
-        let moved =
-            |token: &Token| Token { span: token.span.moved(to_start), value: NO_VALUE, ..*token };
-        self.tokens.extend(tokens.iter().map(moved));
-        self.blocks.extend_from_slice(self.stencil.blocks());
-        self.entries.insert(self.stencil.hash(), entry);
-    }
-}
-
+#[inline]
 fn range(first: u32, count: u16) -> Range<usize> {
     first as usize..first as usize + usize::from(count)
 }
@@ -223,20 +180,18 @@ impl Parser<'_, '_> {
         let (code, outline) = (&mut self.code, &mut self.outline);
         let mut relay = Relay::new(self.sink.as_deref_mut().map(|sink| sink as _));
         let mut taken = None;
-        while memo.stencil.read(&source[start..]) {
-            let Some(entry) = (memo.entries.get_mut(&memo.stencil.hash()))
-                .filter(|entry| memo.stencil.starts(&memo.blocks[entry.first_block as usize..]))
-            else {
+        while let Some(print) = Fingerprint::of(&source[start..]) {
+            let Some(entry) = memo.stencils.get_mut(&source[start..], print) else {
                 if source[start] == b'/' {
-                    memo.add_comment(source, start);
+                    memo.add_comment(&source[start..], print);
                 } else {
-                    memo.unknown = Some((start as u32, faults));
+                    memo.unknown = Some(Unknown { start: start as u32, print, faults });
                 }
                 break;
             };
-            // The stencil's end is known long before the entry's, and the next statement waits for it.
+            // The next statement waits for this end, and the entry's is known much later.
             let end = match entry.meaning {
-                Meaning::Instruction { .. } => start + memo.stencil.length(),
+                Meaning::Instruction { .. } => start + print.length,
                 _ => start + usize::from(entry.length),
             };
             let Some((next_gap, next)) = line_break(source, end) else { break };
@@ -281,66 +236,5 @@ impl Parser<'_, '_> {
         }
         relay.catch_up();
         taken
-    }
-
-    /// Remembers the statement at `span`, which has just been parsed, if its stencil was new.
-    #[inline]
-    pub(super) fn remember(&mut self, span: Span, meaning: impl FnOnce() -> Meaning) {
-        if self.workspace.memo.unknown.take() == Some((span.start, self.faults()))
-            && span.range().len() <= self.workspace.memo.stencil.length()
-        {
-            let holes = self.workspace.memo.holes.len();
-            if self.add_entry(span, meaning(), holes).is_none() {
-                self.workspace.memo.holes.truncate(holes);
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn add_entry(&mut self, span: Span, meaning: Meaning, first_hole: usize) -> Option<()> {
-        let (source, memo) = (self.module.source, &mut self.workspace.memo);
-        let (nodes, hole_count) = match meaning {
-            Meaning::Instruction { mnemonic, .. } => {
-                let mnemonic = self.workspace.mnemonics.get(mnemonic);
-                // After one that takes no operands, a name's spelling decides how it is parsed.
-                let mut signatures = mnemonic.decoded.as_ref()?.signatures.iter();
-                let is_usual =
-                    self.nodes.is_empty() || signatures.any(|it| !it.operands.is_empty());
-                (is_usual && span.range().len() == memo.stencil.length()).then_some(())?;
-                let constants = self.nodes.iter().filter(|node| node.is_constant()).count();
-                (&self.nodes[..], constants)
-            }
-            Meaning::Label { .. } | Meaning::Comment => (&[][..], 0),
-            Meaning::Location { label } => (&[][..], if label.is_some() { 6 } else { 3 }),
-        };
-        let is_instruction = matches!(meaning, Meaning::Instruction { .. });
-        let tokens = self.window.line();
-        let tokens = &tokens[..tokens.partition_point(|token| token.span.start < span.end)];
-        let to_start = span.start.wrapping_neg();
-        let mut constants = (0..).zip(nodes).filter(|(_, node)| node.is_constant());
-        for token in tokens {
-            match token.kind {
-                TokenKind::Int | TokenKind::HexSingle | TokenKind::HexDouble => {
-                    let (node, whole, marks) = match is_instruction {
-                        true => constants.next().map(|(at, node)| (at, node.span, node.marks))?,
-                        false => (0, token.span, Marks::empty()),
-                    };
-                    (whole.end == token.span.end).then_some(())?;
-                    let literal = Literal::of(token.kind, &source[whole.range()])?;
-                    let end = (whole.end - span.start) as u16;
-                    memo.holes.push(Hole { end, literal, node, marks });
-                }
-                TokenKind::Plus if !is_instruction => return None,
-                kind if kind.is_free_text() => return None,
-                kind if kind.is_word() && !(is_instruction && token.role == Role::Mnemonic) => {}
-                _ if memo.stencil.keeps(token.span.moved(to_start).range()) => {}
-                _ if source[token.span.range()].iter().any(u8::is_ascii_digit) => return None,
-                _ => {}
-            }
-        }
-        (memo.holes.len() - first_hole == hole_count).then_some(())?;
-
-        memo.add(meaning, span, first_hole, if self.sink.is_some() { tokens } else { &[] });
-        Some(())
     }
 }

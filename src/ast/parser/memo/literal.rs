@@ -4,7 +4,7 @@ use crate::ast::operand::Constant;
 use crate::lexer::TokenKind;
 use crate::lexer::digits::{decimal, hexadecimal};
 
-/// How a literal is written. Whatever has its stencil is written so too, or has a wrong first digit.
+/// How a literal is written. Whatever fits its stencil is written so too, or has a wrong first digit.
 #[derive(Clone, Copy)]
 pub enum Literal {
     Decimal { digits: u8, is_negated: bool },
