@@ -12,7 +12,12 @@ use crate::source::Span;
 pub struct Uses<'m> {
     /// The functions and variables that each function names, by the place of its own name.
     named: FxHashMap<Span, Vec<Declaration<'m>>>,
+    /// Kernels times callees can be quadratic, so the searches share a budget.
+    steps_left: usize,
 }
+
+/// The budget is this, or one step for each byte of the module if that is more.
+const FEWEST_STEPS: usize = 2_000_000;
 
 /// A function, and all that it can come to through the names in its body.
 pub struct Reach<'m> {
@@ -32,7 +37,7 @@ impl<'m> Uses<'m> {
             });
             Some((function.name, named.map(|it| it.declaration).collect()))
         });
-        Self { named: named.collect() }
+        Self { named: named.collect(), steps_left: module.source.len().max(FEWEST_STEPS) }
     }
 
     /// Each function that some body names, once for each such body.
@@ -43,12 +48,14 @@ impl<'m> Uses<'m> {
         })
     }
 
-    /// A kernel that it names is launched, not called, and so is left out.
-    pub fn reach(&self, start: &'m Function) -> Reach<'m> {
+    /// A kernel that it names is launched, not called, and so is left out. There is no answer once
+    /// the budget is spent.
+    pub fn reach(&mut self, start: &'m Function) -> Option<Reach<'m>> {
         let mut reach = Reach { functions: vec![start], variables: Vec::new() };
         let (mut seen, mut next) = (FxHashSet::from_iter([start.name]), 0);
         while let Some(function) = reach.functions.get(next) {
             for &declaration in self.named.get(&function.name).into_iter().flatten() {
+                self.steps_left = self.steps_left.checked_sub(1)?;
                 match declaration {
                     Declaration::Function(it) if !it.is_kernel() && seen.insert(it.name) => {
                         reach.functions.push(it)
@@ -59,6 +66,6 @@ impl<'m> Uses<'m> {
             }
             next += 1;
         }
-        reach
+        Some(reach)
     }
 }

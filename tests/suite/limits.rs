@@ -99,3 +99,17 @@ fn many_calls_through_a_long_list_are_checked() {
     let findings = ptxfmt::lint(source.as_bytes(), select("spec"));
     assert!(matches!(&findings[..], [only] if only.message.contains("`odd`")), "{findings:?}");
 }
+
+#[test]
+fn a_call_graph_past_the_limit_gets_one_note() {
+    let chain = (0..2000).map(|at| format!(".func f{}() {{ call f{at}; }}\n", at + 1));
+    let kernels = (0..2000).map(|at| format!(".entry k{at}() {{ call f2000; }}\n"));
+    let source = format!(
+        ".version 8.0 .target sm_80 .shared .b8 idle[50000]; .func f0() {{}}\n{}\
+         .entry last() {{ .shared .b8 own[300000]; }}",
+        chain.chain(kernels).collect::<String>()
+    );
+    let findings = ptxfmt::lint(source.as_bytes(), select("spec"));
+    let [note, error] = &findings[..] else { panic!("{findings:?}") };
+    assert!(note.message.contains("too large to follow") && error.message.contains("`last` has"));
+}

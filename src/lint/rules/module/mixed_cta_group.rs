@@ -1,3 +1,4 @@
+use super::phrases::calls_not_followed;
 use crate::ast::{Function, FunctionKind};
 use crate::diagnostic::Severity;
 use crate::isa::{Mnemonic, Op, modifier};
@@ -51,9 +52,11 @@ fn check(context: &ModuleContext, report: &mut Report) {
         describe(context, report, Severity::Error, &[function]);
     }
     if module.functions().any(|it| it.kind == FunctionKind::Device && groups(it).next().is_some()) {
-        let uses = Uses::of(module, &context.globals);
+        let mut uses = Uses::of(module, &context.globals);
         for kernel in module.functions().filter(|it| it.is_kernel()) {
-            let functions = uses.reach(kernel).functions;
+            let Some(functions) = uses.reach(kernel).map(|it| it.functions) else {
+                return calls_not_followed(report, kernel);
+            };
             if !functions.iter().any(|&it| is_mixed([it])) {
                 describe(context, report, Severity::Warning, &functions);
             }

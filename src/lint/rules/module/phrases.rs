@@ -1,7 +1,7 @@
 //! Pieces of messages that the rules of this folder share.
 
-use crate::ast::Variable;
 use crate::ast::item::Item;
+use crate::ast::{Function, Variable};
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
 use crate::wording::either;
@@ -26,4 +26,10 @@ pub fn type_of(variable: &Variable) -> String {
 /// "`a`, `b` or `c`".
 pub fn either_word<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     either(words.into_iter().map(|word| format!("`{word}`")))
+}
+
+/// Says that `kernel` and those after it are checked without the functions that they call.
+pub fn calls_not_followed(report: &mut Report, kernel: &Function) {
+    let message = "the call graph is too large to follow for this kernel and those after it";
+    report.note(kernel.name, message);
 }

@@ -1,3 +1,4 @@
+use super::phrases::calls_not_followed;
 use super::unresolved_extern::needs_linking;
 use super::unsupported_directive::since;
 use crate::ast::item::{Item, Linkage};
@@ -109,12 +110,16 @@ fn shared(context: &ModuleContext, report: &mut Report) {
     let elsewhere = total(defined_in(&module.items, StateSpace::Shared).chain(of_callees));
     // `ptxas` then leaves the limit to the linker.
     let is_for_linking = || module.functions().any(|it| needs_linking(context, it));
-    let mut uses = None;
+    let (mut uses, mut is_cut_short) = (None, false);
     for kernel in kernels(context).filter(|it| total(own(it)).saturating_add(elsewhere) > limit) {
         let (uses, is_linked) =
             uses.get_or_insert_with(|| (Uses::of(module, &context.globals), is_for_linking()));
         // A kernel's own variables count even if they are never used.
-        let mut variables = uses.reach(kernel).variables;
+        let reach = uses.reach(kernel);
+        if reach.is_none() && !std::mem::replace(&mut is_cut_short, true) {
+            calls_not_followed(report, kernel);
+        }
+        let mut variables = reach.map(|it| it.variables).unwrap_or_default();
         variables.retain(|it| defines(it, StateSpace::Shared));
         variables.extend(own(kernel));
         variables.sort_by_key(|it| it.name);
