@@ -1,4 +1,5 @@
 use crate::ast::{FunctionKind, Instruction, ItemKind, Operand, OperandKind};
+use crate::diagnostic::Severity;
 use crate::isa::gate::Demand;
 use crate::isa::signature::{AddressSpace, Shape};
 use crate::isa::{Cuda, DataType, Decoded, Deployment, Op, StateSpace, Suffix, Target};
@@ -11,11 +12,14 @@ pub const RULE: Rule = Rule {
     group: Group::Spec,
     summary: "A global or generic address of 32 bits.",
     explanation: "\
-`.address_size 32` makes a 32-bit module, and so does one 32-bit register that stands for a global \
-or generic address. No code for `sm_90` or later can be 32-bit, so there it is an error. For older \
-targets it is a warning, since `ptxas` took it until CUDA 12.0. Under `--cuda`, that \
-release decides. An offset into shared, local or \
-constant memory may have 32 bits, if the instruction names that space.",
+`.address_size 32` makes a 32-bit module. No code for `sm_90` or later can be 32-bit, so there it is \
+an error. For older targets it is a warning, since `ptxas` took it until CUDA 12.0. Under `--cuda`, \
+that release decides.
+
+One 32-bit register that stands for a global or generic address has the same effect. `ptxas` notices \
+only when it generates code, so that is a warning unless `--cuda` or `--target` says what the code is \
+for. An offset into shared, local or constant memory may have 32 bits, if the instruction names that \
+space.",
     bad: "ld.global.u32 %r1, [%r2];\n",
     good: "ld.global.u32 %r1, [%rd2];\n",
     checks: &[Check::Module(of_header), Check::Function(of_function)],
@@ -27,10 +31,16 @@ fn add(context: &ModuleContext, report: &mut Report, span: Span, what: &str, hel
     let Deployment { cuda, target: gpu } = context.deployment;
     let is_late = !context.meets(span, Demand::below(FIRST_WITHOUT))
         || gpu.is_some_and(|gpu| gpu.provides(FIRST_WITHOUT));
+    let is_stated = context.header.address_size == Some(32) || cuda.is_some() || gpu.is_some();
     let since = || format!("{what}, which `ptxas` rejects since CUDA 12.1");
     let finding = match cuda.map(Cuda::takes_32_bit_modules) {
         _ if is_late => {
-            report.error(span, format!("{what}, which no code for `sm_90` or later can have"))
+            let severity = if is_stated { Severity::Error } else { Severity::Warning };
+            report.add(
+                severity,
+                span,
+                format!("{what}, which no code for `sm_90` or later can have"),
+            )
         }
         None => report.warning(span, since()),
         Some(false) => report.error(span, since()),
