@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::source::Span;
+use crate::source::{SourceFile, Span};
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +24,8 @@ pub struct Finding {
     pub rule: &'static str,
     /// How much it matters.
     pub severity: Severity,
+    /// The file that it is in, unless that is the source itself.
+    pub file: Option<Arc<SourceFile>>,
     /// The text at fault.
     pub span: Span,
     /// What is wrong, with code in backticks.
@@ -62,6 +64,8 @@ impl fmt::Display for Origin {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Label {
+    /// As [`Finding::file`].
+    pub file: Option<Arc<SourceFile>>,
     /// The place.
     pub span: Span,
     /// What it has to do with the finding.
@@ -73,7 +77,7 @@ pub struct Label {
 /// A replacement that resolves a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fix {
-    /// The text to replace.
+    /// The text to replace, in the file of the finding.
     pub span: Span,
     /// What to put there.
     pub replacement: String,
@@ -91,6 +95,7 @@ impl Finding {
         Self {
             rule,
             severity,
+            file: None,
             span,
             message: message.into(),
             labels: Vec::new(),
@@ -101,7 +106,7 @@ impl Finding {
     }
 
     pub(crate) fn label(&mut self, span: Span, message: impl Into<String>) -> &mut Self {
-        self.labels.push(Label { span, message: message.into(), origin: Vec::new() });
+        self.labels.push(Label { file: None, span, message: message.into(), origin: Vec::new() });
         self
     }
 

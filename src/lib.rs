@@ -1,6 +1,7 @@
 //! The formatter and linter for NVIDIA PTX, as a library.
 //!
-//! Every function takes the bytes of a file and does no I/O. A [`Span`] is a range of those bytes.
+//! Every function takes the bytes of a file, and a [`Span`] is a range of those bytes. The only I/O
+//! is to read what a file includes, where an [`Environment`] allows that.
 //!
 //! ```
 //! use ptxfmt::isa::op::{Ld, Op};
@@ -50,7 +51,6 @@ mod lsp;
 mod non_ascii;
 #[cfg(test)]
 mod oracle;
-#[allow(dead_code)]
 mod preprocessor;
 mod report;
 mod sema;
@@ -63,8 +63,10 @@ pub use compare::compare;
 pub use diagnostic::{Finding, Fix, Label, Origin, Severity};
 pub use engine::{Checked, Fixed, Formatted, Refusal, check, fix, format, lint, parse};
 pub use engine::{InlineReport, lint_host, lint_inline_asm};
+pub use engine::{Unit, check_in, fix_in, format_in, lint_in};
 pub use fmt::{InstructionRows, LoopIndent, ModifierOrder, Style};
 pub use inline_asm::Host;
 pub use lint::{Group, Rule, Selection, UnknownRule, rules};
 pub use lint::{NoHeader, Requirements, requires};
-pub use source::Span;
+pub use preprocessor::Environment;
+pub use source::{SourceFile, Span};

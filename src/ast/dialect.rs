@@ -2,6 +2,8 @@
 
 use crate::isa::Version;
 use crate::lexer::{Lexer, TokenKind};
+use crate::preprocessor::DIRECTIVES;
+use crate::preprocessor::markers::line_marker;
 use crate::source::Span;
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -78,31 +80,10 @@ fn is_for_preprocessor(source: &[u8], hash: usize) -> bool {
     let after = &source[hash + 1 + source[hash + 1..].iter().take_while(is_blank).count()..];
     let word = &after[..after.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
     (before.is_empty() || before.ends_with(b"\n") || before == BYTE_ORDER_MARK)
-        && matches!(
-            word,
-            b"include"
-                | b"define"
-                | b"undef"
-                | b"if"
-                | b"ifdef"
-                | b"ifndef"
-                | b"elif"
-                | b"else"
-                | b"endif"
-                | b"pragma"
-                | b"error"
-                | b"warning"
-        )
+        && DIRECTIVES.iter().any(|directive| directive.as_bytes() == word)
 }
 
 /// Whether a `#` line is `# 1 "file"`, with any flags, or `#line 1 "file"`.
 pub fn is_line_marker(line: &[u8]) -> bool {
-    let rest = line[1..].trim_ascii_start();
-    let pieces: Vec<&[u8]> =
-        rest.strip_prefix(b"line").unwrap_or(rest).split(|&byte| byte == b'"').collect();
-    let [number, _, flags] = pieces[..] else { return false };
-    let number = number.trim_ascii();
-    !number.is_empty()
-        && number.iter().all(u8::is_ascii_digit)
-        && flags.iter().all(|byte| matches!(byte, b'0'..=b'9' | b' ' | b'\t'))
+    line_marker(line).is_some()
 }

@@ -11,6 +11,7 @@ use clap::{
 use super::review::Mode;
 use crate::isa::{Cuda, Deployment, Target, Version};
 use crate::lint::{Selection, UnknownRule};
+use crate::preprocessor::{Environment, parse_define};
 use crate::report::Format;
 
 static VERSION: LazyLock<String> =
@@ -139,6 +140,14 @@ pub(super) struct Options {
     #[arg(long, global = true)]
     pub inline_asm: bool,
 
+    /// Search this folder for `#include` files
+    #[arg(short = 'I', long = "include-path", global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    include_paths: Vec<PathBuf>,
+
+    /// Define a macro for the C preprocessor
+    #[arg(short = 'D', long = "define", global = true, value_name = "NAME[=VALUE]", value_parser = parse_define)]
+    defines: Vec<String>,
+
     /// Use this configuration instead of the nearest ptxfmt.toml
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub config: Option<PathBuf>,
@@ -173,6 +182,15 @@ fn rules(name: &str) -> Result<Selection, UnknownRule> {
 }
 
 impl Options {
+    pub fn environment(&self, current_folder: &Path) -> Environment {
+        Environment {
+            working_folder: Some(current_folder.to_owned()),
+            include_paths: self.include_paths.iter().map(|it| current_folder.join(it)).collect(),
+            defines: self.defines.clone(),
+            ..Environment::default()
+        }
+    }
+
     pub fn selected(&self) -> Option<Selection> {
         self.select.iter().copied().reduce(Selection::union)
     }

@@ -1,5 +1,6 @@
 //! Sends each part of a run's output to its stream, and keeps the tally.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, IsTerminal, Stderr, Stdout, Write};
 use std::path::Path;
 
@@ -7,7 +8,7 @@ use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 
 use super::args::{Arguments, Options};
-use super::job::Outcome;
+use super::job::{Fault, Outcome};
 use super::review::Mode;
 use crate::config;
 use crate::diagnostic::{Finding, Severity};
@@ -80,6 +81,8 @@ pub(super) struct Console {
     /// Whether stderr holds JSON, which a note or a summary would spoil.
     stderr_is_json: bool,
     pub summary: Summary,
+    /// The faults in headers that have been reported.
+    reported: BTreeSet<Fault>,
     /// What is printed in place of the findings, if it is asked for.
     statistics: Option<(Statistics, Format)>,
 }
@@ -103,6 +106,7 @@ impl Console {
             quiet: arguments.options.quiet,
             stderr_is_json: stdout_is_taken && format.is_json(),
             summary: Summary::default(),
+            reported: BTreeSet::new(),
             statistics: arguments.wants_statistics().then(|| (Statistics::default(), format)),
         }
     }
@@ -120,6 +124,11 @@ impl Console {
         }
         if !outcome.obstacles.is_empty() {
             self.streams.stderr()?.write_all(&outcome.obstacles)?;
+        }
+        for (fault, part) in &outcome.shared {
+            if self.reported.insert(fault.clone()) {
+                self.outcome(path, part)?;
+            }
         }
         outcome.remarks.iter().try_for_each(|(severity, text)| self.remark(*severity, path, text))
     }

@@ -71,7 +71,7 @@ impl<'a> Discovery<'a> {
     pub fn named(&mut self, path: &Path, size: u64) -> Option<Input> {
         let absolute = config::absolute(self.current_folder, path);
         let config = self.config(&absolute)?;
-        let language = Language::of(path);
+        let language = config.language(&absolute);
         if config.excludes(&absolute, false) {
             return self.skip(Count::Excluded);
         }
@@ -110,7 +110,9 @@ impl<'a> Discovery<'a> {
     }
 
     fn found(&mut self, tree: &mut Tree<'_>, entry: &DirEntry) -> Option<Input> {
-        let language = Language::of(entry.path())?;
+        let path = tree.absolute.join(entry.relative_path());
+        let config = self.resolver.for_file(&path);
+        let language = config.map_or(Language::of(&path), |config| config.language(&path))?;
         let absolute = self.admit(tree, entry)?;
         let config = self.config(&absolute)?;
         let lints_hosts = self.arguments.options.inline_asm || config.inline_asm;

@@ -9,11 +9,14 @@ use super::console::Appearance;
 use super::discover::Input;
 use super::review::{Mode, Review};
 use super::{contents, files, requires};
-use crate::diagnostic::Severity;
+use crate::ast::parser::SYNTAX;
+use crate::diagnostic::{Finding, Severity};
+use crate::engine;
 use crate::lint::Selection;
+use crate::preprocessor::Environment;
 use crate::report::statistics::Statistics;
 use crate::report::summary::{Count, Summary};
-use crate::report::{self, diff};
+use crate::report::{self, UNFORMATTED, diff};
 
 #[derive(Default)]
 pub(super) struct Outcome {
@@ -26,7 +29,12 @@ pub(super) struct Outcome {
     pub remarks: Vec<(Severity, String)>,
     pub summary: Summary,
     pub statistics: Statistics,
+    /// Each finding in a header, which other files may have too.
+    pub shared: Vec<(Fault, Outcome)>,
 }
+
+/// What tells a fault in a header from others: the file, the offset, the rule and the text.
+pub(super) type Fault = (PathBuf, u32, &'static str, Vec<u8>);
 
 impl Outcome {
     /// The outcome of `work`, or a failure if that returns one or panics.
@@ -81,9 +89,10 @@ impl Job<'_> {
                 .selection(&input.absolute, options.selected(), options.added())
                 .for_deployment(options.deployment()),
         };
+        let environment = self.environment(input);
         let review_as = |mode| {
             let rules = rules.without(options.ignored());
-            Review::new(mode, input.language, source, &input.config, rules)
+            Review::new(mode, input.language, source, &input.config, rules, &environment)
         };
         let mut review = review_as(mode);
 
@@ -101,20 +110,63 @@ impl Job<'_> {
 
         let Review { text, mut findings, failure, summary } = review;
         findings.retain(|finding| !options.quiet || finding.severity != Severity::Note);
-        if self.arguments.wants_statistics() {
-            outcome.statistics = Statistics::of(&findings);
-        } else if !findings.is_empty() {
-            let located_in = text.as_deref().filter(|_| mode.rewrites()).unwrap_or(source);
-            let file = report::File::new(&input.path, self.relative(&input.absolute), located_in)
-                .seen_from(self.current_folder);
-            let color = self.appearance.stderr_color;
-            outcome.findings = options.output_format.render(&file, &findings, color)?;
-        }
+        let located_in = text.as_deref().filter(|_| mode.rewrites()).unwrap_or(source);
+        self.report(input, located_in, findings, &mut outcome)?;
         outcome.remarks.extend(failure.map(|failure| (Severity::Error, failure)));
-        outcome.summary = summary;
+        outcome.summary += &summary;
         outcome.summary.add(Count::Checked, 1);
-        outcome.summary.add_findings(&findings);
         Ok(outcome)
+    }
+
+    pub fn environment(&self, input: &Input) -> Environment {
+        let given = self.arguments.options.environment(self.current_folder);
+        input.config.environment(&input.absolute, &given)
+    }
+
+    fn report(
+        &self,
+        input: &Input,
+        source: &[u8],
+        mut findings: Vec<Finding>,
+        outcome: &mut Outcome,
+    ) -> io::Result<()> {
+        if findings.is_empty() {
+            return Ok(());
+        }
+        let is_header = input.config.includes(&input.absolute);
+        let real = is_header.then(|| input.absolute.canonicalize().ok()).flatten();
+        let shared = |finding: &Finding| {
+            let (path, text) = match &finding.file {
+                Some(file) => (file.path.clone(), &file.text[..]),
+                None => (real.clone().filter(|_| finding.rule == SYNTAX)?, source),
+            };
+            Some((path, finding.span.start, finding.rule, text.get(finding.span.range())?.to_vec()))
+        };
+        findings.sort_by_cached_key(|finding| shared(finding).is_some());
+        let keys: Vec<_> = findings.iter().filter_map(shared).collect();
+        let lints = usize::from(findings[0].rule == UNFORMATTED);
+        engine::follow_line_markers(source, &mut findings[lints..]);
+
+        let file = report::File::new(&input.path, self.relative(&input.absolute), source)
+            .seen_from(self.current_folder)
+            .with_others(&findings);
+        let render = |findings: &[Finding], outcome: &mut Outcome| {
+            outcome.summary.add_findings(findings);
+            if self.arguments.wants_statistics() {
+                outcome.statistics = Statistics::of(findings);
+            } else if !findings.is_empty() {
+                let (format, color) =
+                    (self.arguments.options.output_format, self.appearance.stderr_color);
+                outcome.findings = format.render(&file, findings, color)?;
+            }
+            io::Result::Ok(())
+        };
+        let (own, shared) = findings.split_at(findings.len() - keys.len());
+        for (key, finding) in keys.into_iter().zip(shared) {
+            let (_, part) = outcome.shared.push_mut((key, Outcome::default()));
+            render(std::slice::from_ref(finding), part)?;
+        }
+        render(own, outcome)
     }
 
     fn relative<'p>(&self, absolute: &'p Path) -> &'p Path {

@@ -83,9 +83,11 @@ fn dispatch(arguments: &Arguments) -> io::Result<Status> {
 
 fn serve(options: &Options) -> io::Result<Status> {
     schedule::start_threads(options.jobs, std::iter::once(u64::MAX))?;
+    // An editor may outlive the folder that it was started in.
+    let current_folder = std::env::current_dir().unwrap_or_default();
     let overrides = lsp::Overrides {
-        // An editor may outlive the folder that it was started in.
-        current_folder: std::env::current_dir().unwrap_or_default(),
+        environment: options.environment(&current_folder),
+        current_folder,
         config: options.config.clone(),
         selected: options.selected(),
         added: options.added(),

@@ -5,6 +5,7 @@ use crate::diagnostic::Finding;
 use crate::engine::{self, Refusal};
 use crate::lint::Selection;
 use crate::non_ascii::held_back;
+use crate::preprocessor::Environment;
 use crate::report::summary::{Count, Summary};
 use crate::report::unformatted;
 
@@ -42,10 +43,14 @@ impl Review {
         source: &[u8],
         config: &Config,
         rules: Selection,
+        environment: &Environment,
     ) -> Self {
         let mut review = Self::default();
         match mode {
-            _ if language.is_none() && !engine::starts_as_ptx(source) => {
+            _ if language.is_none()
+                && !engine::starts_as_ptx(source)
+                && (mode.rewrites() || !engine::is_dump(source)) =>
+            {
                 review.summary.add(Count::Unparsed, mode.rewrites().into());
                 review.findings.push(engine::not_ptx());
             }
@@ -56,27 +61,27 @@ impl Review {
                 review.summary.add(Count::AsmSkipped, report.skipped);
                 review.findings = report.findings;
             }
-            Mode::Lint => review.findings = engine::lint(source, rules),
+            Mode::Lint => review.findings = engine::lint_in(source, rules, environment),
             Mode::Fix | Mode::AddAllows => {
                 let (fixed, count) = match mode {
-                    Mode::Fix => (engine::fix(source, rules), Count::FixesApplied),
-                    _ => (engine::add_allows(source, rules), Count::Allowed),
+                    Mode::Fix => (engine::fix_in(source, rules, environment), Count::FixesApplied),
+                    _ => (engine::add_allows(source, rules, environment), Count::Allowed),
                 };
-                let fixed = fixed.formatted_like(source, &config.style, rules);
+                let fixed = fixed.formatted_like(source, &config.style, rules, environment);
                 review.summary.add(count, fixed.applied);
                 (review.text, review.findings) = (fixed.text, fixed.findings);
             }
             Mode::Format => {
-                review.findings = review.format(source, config, rules);
+                review.findings = review.format(source, config, rules, environment);
                 review.summary.add(Count::Reformatted, review.text.is_some().into());
             }
             Mode::Check | Mode::Diff => {
-                let checked = engine::check(source, &config.style, rules);
+                let checked = engine::check_in(source, &config.style, rules, environment);
                 review.findings = checked.findings;
                 if let Some(offset) = checked.first_difference {
                     review.findings.insert(0, unformatted(offset));
                     if mode == Mode::Diff {
-                        let refusal = review.format(source, config, Selection::none());
+                        let refusal = review.format(source, config, Selection::none(), environment);
                         review.findings.extend(refusal);
                     }
                 }
@@ -85,8 +90,14 @@ impl Review {
         review
     }
 
-    fn format(&mut self, source: &[u8], config: &Config, rules: Selection) -> Vec<Finding> {
-        let mut formatted = engine::format(source, &config.style, rules);
+    fn format(
+        &mut self,
+        source: &[u8],
+        config: &Config,
+        rules: Selection,
+        environment: &Environment,
+    ) -> Vec<Finding> {
+        let mut formatted = engine::format_in(source, &config.style, rules, environment);
         match formatted.text {
             Ok(text) => self.text = text,
             Err(Refusal::Syntax) => self.summary.add(Count::Unparsed, 1),

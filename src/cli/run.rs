@@ -57,7 +57,11 @@ impl Run<'_> {
         if self.job.arguments.mode().rewrites() && self.refuse_missing_paths()? {
             return Ok(());
         }
-        let inputs = self.discover(|discovery| discovery.inputs())?;
+        let mut inputs = self.discover(|discovery| discovery.inputs())?;
+        // A header is rewritten before any file that includes it is read.
+        let is_header = |input: &Input| input.config.includes(&input.absolute);
+        inputs.sort_by_cached_key(|input| !is_header(input));
+        let (headers, others) = inputs.split_at(inputs.partition_point(is_header));
         self.progress.set_total(inputs.len());
 
         let size = |input: &Input| input.size;
@@ -67,7 +71,7 @@ impl Run<'_> {
             self.progress.advance();
             outcome
         };
-        for batch in schedule::batches(&inputs, size) {
+        for batch in schedule::batches(headers, size).chain(schedule::batches(others, size)) {
             let outcomes = match has_threads {
                 true => schedule::map(batch, size, work),
                 false => batch.iter().map(work).collect(),

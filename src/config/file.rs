@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -11,6 +12,7 @@ use super::patterns::Pattern;
 use crate::fmt::{self, Style};
 use crate::isa::{Cuda, Target, Version};
 use crate::lint::{self, Selection};
+use crate::preprocessor::parse_define;
 
 /// The JSON schema of `ptxfmt.toml`.
 pub fn schema() -> String {
@@ -25,8 +27,35 @@ pub fn schema() -> String {
 pub(super) struct File {
     /// Files and folders to leave alone, even when they are named on the command line.
     pub exclude: Vec<Pattern>,
+    /// Files that are PTX whatever their names, such as "*.ptxh". One without a `.version` is a
+    /// header, which is linted through the files that include it.
+    pub include: Vec<Pattern>,
     pub format: Format,
     pub lint: Lint,
+    pub preprocessor: Preprocessor,
+}
+
+/// What the C preprocessor is run with.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub(super) struct Preprocessor {
+    /// The folders that `#include` searches, relative to the folder of ptxfmt.toml.
+    pub include_paths: Vec<PathBuf>,
+    /// Macros, each as "NAME" or "NAME=VALUE".
+    #[schemars(with = "Vec<String>")]
+    pub defines: Vec<Define>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Define(pub String);
+
+impl TryFrom<String> for Define {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        parse_define(&text).map(Self)
+    }
 }
 
 /// How to format.

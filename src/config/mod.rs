@@ -6,7 +6,7 @@ mod patterns;
 mod resolver;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use error::Error;
 pub use file::schema;
@@ -17,6 +17,7 @@ use crate::fmt::Style;
 use crate::inline_asm::Host;
 use crate::isa::{Deployment, Target, Version};
 use crate::lint::Selection;
+use crate::preprocessor::Environment;
 
 /// The name of the configuration file.
 pub const FILE_NAME: &str = "ptxfmt.toml";
@@ -33,6 +34,9 @@ pub struct Config {
     /// The target that `asm` statements are checked against, if any.
     pub asm_target: Option<Target>,
     exclude: Patterns,
+    include: Patterns,
+    include_paths: Vec<PathBuf>,
+    defines: Vec<String>,
     selection: Selection,
     deployment: Deployment,
     per_file_ignores: Vec<(Patterns, Selection)>,
@@ -60,6 +64,14 @@ impl Config {
             asm_version: file.lint.asm_version.map(|version| version.0),
             asm_target: file.lint.asm_target.map(|target| target.0),
             exclude: compile(&file.exclude)?,
+            include: compile(&file.include)?,
+            include_paths: file
+                .preprocessor
+                .include_paths
+                .iter()
+                .map(|it| roots[0].join(it))
+                .collect(),
+            defines: file.preprocessor.defines.into_iter().map(|define| define.0).collect(),
             selection: selected
                 .union(file.lint.extend_select.selection())
                 .without(file.lint.ignore.selection()),
@@ -74,6 +86,27 @@ impl Config {
     /// Whether `exclude` covers a path, or a folder above it.
     pub fn excludes(&self, path: &Path, is_folder: bool) -> bool {
         self.exclude.cover(path, is_folder)
+    }
+
+    /// Whether `include` makes a file PTX.
+    pub fn includes(&self, file: &Path) -> bool {
+        self.include.name(file)
+    }
+
+    /// What a file holds, going by its name.
+    pub fn language(&self, file: &Path) -> Option<Language> {
+        if self.includes(file) { Some(Language::Ptx) } else { Language::of(file) }
+    }
+
+    /// What a file is preprocessed with. What is `given` on the command line goes first.
+    pub fn environment(&self, file: &Path, given: &Environment) -> Environment {
+        Environment {
+            path: Some(file.to_owned()),
+            working_folder: given.working_folder.clone(),
+            include_paths: [&given.include_paths[..], &self.include_paths].concat(),
+            defines: [&self.defines[..], &given.defines].concat(),
+            may_be_header: self.includes(file),
+        }
     }
 
     /// The rules for a file. `selected`, if given, takes the place of `select`, `extend-select` and

@@ -59,10 +59,19 @@ impl Patterns {
 
     /// Whether they match a path or a folder above it. Outside the roots, only its name counts.
     pub fn cover(&self, path: &Path, is_folder: bool) -> bool {
+        self.match_within(path, is_folder, usize::MAX)
+    }
+
+    /// Whether they match a file itself.
+    pub fn name(&self, file: &Path) -> bool {
+        self.match_within(file, false, 1)
+    }
+
+    fn match_within(&self, path: &Path, is_folder: bool, levels: usize) -> bool {
         let Some(matcher) = &self.matcher else { return false };
         let within = self.roots.iter().find_map(|root| path.strip_prefix(root).ok());
         let relative = within.unwrap_or_else(|| Path::new(path.file_name().unwrap_or_default()));
-        (relative.ancestors().enumerate())
+        (relative.ancestors().take(levels).enumerate())
             .take_while(|(_, path)| !path.as_os_str().is_empty())
             .any(|(height, path)| matcher.matched(path, is_folder || height > 0).is_ignore())
     }

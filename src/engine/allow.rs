@@ -6,25 +6,31 @@ use crate::ast::parser::SYNTAX;
 use crate::diagnostic::{Finding, Severity};
 use crate::lexer::Lexer;
 use crate::lint::{self, Selection};
+use crate::preprocessor::{Environment, MISSING_INCLUDE};
 use crate::source::Span;
 
 /// An error stays, since a clean run has to mean that the file assembles.
 fn is_allowable(finding: &&Finding) -> bool {
-    finding.severity != Severity::Error && !lint::suppress::is_about_suppression(finding)
+    finding.severity != Severity::Error
+        && finding.rule != MISSING_INCLUDE
+        && !lint::suppress::is_about_suppression(finding)
 }
 
 /// Adds the comments that allow each warning and note. A source with a syntax error is left alone.
-pub fn add_allows(source: &[u8], rules: Selection) -> Fixed {
-    let unchanged = Fixed { text: None, applied: 0, findings: super::lint(source, rules) };
+pub fn add_allows(source: &[u8], rules: Selection, environment: &Environment) -> Fixed {
+    let unchanged =
+        Fixed { text: None, applied: 0, findings: super::lint_in(source, rules, environment) };
     let allowable = || unchanged.findings.iter().filter(is_allowable);
     if allowable().next().is_none() || unchanged.findings.iter().any(|it| it.rule == SYNTAX) {
         return unchanged;
     }
     let module = super::parse(source);
     let attempt = |in_file: &[&str]| {
-        let place = |it: &Finding| Some(it.span.start).filter(|_| !in_file.contains(&it.rule));
+        let place = |it: &Finding| {
+            Some(it.span.start).filter(|_| it.file.is_none() && !in_file.contains(&it.rule))
+        };
         let text = with_allows(&module, allowable().map(|it| (it.rule, place(it))));
-        (super::lint(&text, rules), text)
+        (super::lint_in(&text, rules, environment), text)
     };
     let (mut findings, mut text) = attempt(&[]);
     // No statement's comment reaches these.

@@ -5,6 +5,7 @@ use crate::diagnostic::{Finding, Fix};
 use crate::fmt::Style;
 use crate::lint::Selection;
 use crate::non_ascii::{held_back, newly_rejected};
+use crate::preprocessor::Environment;
 use crate::source::replace_all;
 
 /// One fix can uncover another, but never this many times over.
@@ -22,16 +23,24 @@ pub struct Fixed {
 impl Fixed {
     /// Formats the new text if `source`, the old one, was formatted.
     #[must_use]
-    pub fn formatted_like(self, source: &[u8], style: &Style, rules: Selection) -> Self {
+    pub fn formatted_like(
+        self,
+        source: &[u8],
+        style: &Style,
+        rules: Selection,
+        environment: &Environment,
+    ) -> Self {
         let was_formatted = |_: &&Vec<u8>| {
-            let checked = super::check(source, style, Selection::none());
+            let checked = super::check_in(source, style, Selection::none(), environment);
             checked.first_difference.is_none() && checked.findings.is_empty()
         };
         let Some(text) = self.text.as_ref().filter(was_formatted) else { return self };
-        match super::format(text, style, Selection::none()).text {
-            Ok(Some(text)) => {
-                Self { findings: super::lint(&text, rules), text: Some(text), ..self }
-            }
+        match super::format_in(text, style, Selection::none(), environment).text {
+            Ok(Some(text)) => Self {
+                findings: super::lint_in(&text, rules, environment),
+                text: Some(text),
+                ..self
+            },
             _ => self,
         }
     }
@@ -41,21 +50,27 @@ impl Fixed {
 /// as it is, since its text may not mean what it was taken for. So is one in which the fixes
 /// would move a non-ASCII comment to where `ptxas` rejects it.
 pub fn fix(source: &[u8], rules: Selection) -> Fixed {
-    let fixed = apply_until_settled(source, rules);
+    fix_in(source, rules, Environment::NONE)
+}
+
+/// As [`fix`], with includes and defines. No fix in a macro or an included file is certain.
+pub fn fix_in(source: &[u8], rules: Selection, environment: &Environment) -> Fixed {
+    let fixed = apply_until_settled(source, rules, environment);
     let Some(text) = &fixed.text else { return fixed };
     let moved = newly_rejected(source, text);
     if moved.is_none() && fixed.findings.iter().all(|finding| finding.rule != SYNTAX) {
         return fixed;
     }
-    let mut findings = super::lint(source, rules);
+    let mut findings = super::lint_in(source, rules, environment);
     findings.iter_mut().flat_map(|finding| &mut finding.fix).for_each(|fix| fix.certain = false);
     findings.extend(moved.map(held_back));
     findings.sort_by_key(|finding| finding.span.start);
     Fixed { text: None, applied: 0, findings }
 }
 
-fn apply_until_settled(source: &[u8], rules: Selection) -> Fixed {
-    let mut fixed = Fixed { text: None, applied: 0, findings: super::lint(source, rules) };
+fn apply_until_settled(source: &[u8], rules: Selection, environment: &Environment) -> Fixed {
+    let mut fixed =
+        Fixed { text: None, applied: 0, findings: super::lint_in(source, rules, environment) };
     for _ in 0..MOST_ROUNDS {
         let mut fixes: Vec<&Fix> = fixed
             .findings
@@ -77,7 +92,7 @@ fn apply_until_settled(source: &[u8], rules: Selection) -> Fixed {
         );
         fixed = Fixed {
             applied: fixed.applied + fixes.len(),
-            findings: super::lint(&text, rules),
+            findings: super::lint_in(&text, rules, environment),
             text: Some(text),
         };
     }

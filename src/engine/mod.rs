@@ -2,23 +2,34 @@
 
 mod allow;
 mod allow_comments;
+mod dump;
 mod fix;
 mod foreign;
 mod inline_asm;
+mod macro_hints;
+mod preprocessed;
 mod read;
+mod unit;
 
 use std::fmt;
 
 pub(crate) use self::allow::add_allows;
-pub use self::fix::{Fixed, fix};
+pub(crate) use self::dump::is_dump;
+pub use self::fix::{Fixed, fix, fix_in};
 pub(crate) use self::foreign::{not_ptx, starts_as_ptx};
 pub use self::inline_asm::{InlineReport, lint_host, lint_inline_asm};
 use self::read::read;
+use self::unit::Form;
+pub use self::unit::Unit;
 use crate::ast::Module;
+use crate::ast::dialect::Dialect;
 use crate::diagnostic::Finding;
 use crate::fmt::{Goal, Style};
+use crate::lexer::{Lexer, TokenKind};
 use crate::lint::{self, Selection};
 use crate::non_ascii::newly_rejected;
+use crate::preprocessor::{Environment, markers};
+use crate::source::Span;
 use crate::source::lines::Lines;
 
 /// The largest source that is read.
@@ -87,27 +98,73 @@ impl fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-/// Parses a file. It always gives a module, with its [`Module::syntax_errors`].
+/// Parses a file as it is written. It always gives a module, with its [`Module::syntax_errors`].
+/// [`Unit`] also reads a file through the preprocessor, and the modules of a dump.
 pub fn parse(source: &[u8]) -> Module<'_> {
-    read(source, None).module
+    let dialect =
+        if source.len() > MAX_SOURCE_BYTES { Dialect::default() } else { Dialect::of(source) };
+    read(source, dialect, None).module
 }
 
 /// Runs the selected rules, and gives their findings in the order of the source.
 pub fn lint(source: &[u8], rules: Selection) -> Vec<Finding> {
-    lint::run(&parse(source), rules)
+    lint_in(source, rules, Environment::NONE)
+}
+
+/// As [`lint()`], with includes and defines. Findings in included files come last.
+pub fn lint_in(source: &[u8], rules: Selection, environment: &Environment) -> Vec<Finding> {
+    match Form::of(source, environment) {
+        Form::Plain(dialect) => lint_plain(&read(source, dialect, None).module, rules),
+        Form::Preprocessed(it) => it.lint(rules),
+        Form::Dump(dump) => dump.lint(rules),
+    }
+}
+
+fn lint_plain(module: &Module, rules: Selection) -> Vec<Finding> {
+    let mut findings = lint::run(module, rules);
+    macro_hints::add(module.source, None, &mut findings);
+    findings
 }
 
 /// Lints, and finds out whether the source is formatted.
 pub fn check(source: &[u8], style: &Style, rules: Selection) -> Checked {
-    let reading = read(source, Some((style, Goal::FirstDifference)));
+    check_in(source, style, rules, Environment::NONE)
+}
+
+/// As [`check`], with includes and defines.
+pub fn check_in(
+    source: &[u8],
+    style: &Style,
+    rules: Selection,
+    environment: &Environment,
+) -> Checked {
+    let reading = match Form::of(source, environment) {
+        Form::Plain(dialect) => read(source, dialect, Some((style, Goal::FirstDifference))),
+        Form::Preprocessed(it) => return it.check(style, rules),
+        Form::Dump(dump) => return dump.check(style, rules),
+    };
     let first_difference =
         reading.first_difference.filter(|_| reading.module.syntax_errors.is_empty());
-    Checked { first_difference, findings: lint::run(&reading.module, rules) }
+    Checked { first_difference, findings: lint_plain(&reading.module, rules) }
 }
 
 /// Formats, proves that the program is the same, and lints the result.
 pub fn format(source: &[u8], style: &Style, rules: Selection) -> Formatted {
-    let reading = read(source, Some((style, Goal::Text)));
+    format_in(source, style, rules, Environment::NONE)
+}
+
+/// As [`format()`], with includes and defines.
+pub fn format_in(
+    source: &[u8],
+    style: &Style,
+    rules: Selection,
+    environment: &Environment,
+) -> Formatted {
+    let reading = match Form::of(source, environment) {
+        Form::Plain(dialect) => read(source, dialect, Some((style, Goal::Text))),
+        Form::Preprocessed(it) => return it.format(style, rules),
+        Form::Dump(dump) => return dump.format(style, rules),
+    };
     let text = match reading.module.syntax_errors.is_empty() {
         true => reading.text.map_err(|offset| Refusal::Unproven { offset }),
         false => Err(Refusal::Syntax),
@@ -120,7 +177,19 @@ pub fn format(source: &[u8], style: &Style, rules: Selection) -> Formatted {
             drop(reading.module);
             lint(new, rules)
         }
-        _ => lint::run(&reading.module, rules),
+        _ => lint_plain(&reading.module, rules),
     };
     Formatted { text, findings }
+}
+
+/// Moves findings to the places that the line markers of `source` name, as `ptxas` does.
+pub(crate) fn follow_line_markers(source: &[u8], findings: &mut [Finding]) {
+    let Some(last) = memchr::memrchr(b'#', source).filter(|_| source.len() <= MAX_SOURCE_BYTES)
+    else {
+        return;
+    };
+    let lines = Lexer::new(source, Span::of(0..source.len()))
+        .take_while(|(_, span)| span.start as usize <= last)
+        .filter(|(kind, _)| *kind == TokenKind::HashLine);
+    markers::follow(source, lines.map(|(_, span)| span), findings);
 }

@@ -41,7 +41,11 @@ impl Part<'_> {
     }
 }
 
-pub fn read<'s>(source: &'s [u8], printing: Option<(&Style, Goal)>) -> Reading<'s> {
+pub fn read<'s>(
+    source: &'s [u8],
+    dialect: Dialect,
+    printing: Option<(&Style, Goal)>,
+) -> Reading<'s> {
     if let Some(finding) = foreign::refusal(source) {
         return Reading {
             module: Module::refused(source, finding),
@@ -49,7 +53,6 @@ pub fn read<'s>(source: &'s [u8], printing: Option<(&Style, Goal)>) -> Reading<'
             text: Ok(None),
         };
     }
-    let dialect = Dialect::of(source);
     let ending = LineEnding::of(source, dialect.code);
     let read_part = |workspace: &mut Workspace, &span: &Span| {
         let mut printer =

@@ -12,9 +12,11 @@ mod rules;
 mod run;
 mod run_asm;
 pub(crate) mod suppress;
+mod written;
 
 pub use registry::{Selection, UnknownRule, rules};
 pub use requires::{NoHeader, Requirements, requires};
 pub use rule::{Group, Rule};
 pub(crate) use run::run;
 pub(crate) use run_asm::run_asm;
+pub(crate) use written::suppress_written;

@@ -12,8 +12,7 @@ use crate::source::Span;
 
 pub fn suppressions<'s>(module: &Module<'s>) -> Suppressions<'s> {
     let source = module.source;
-    let (mut suppressions, mut reach) =
-        (Suppressions::new(source), Reach { module, blocks: FxHashMap::default() });
+    let (mut suppressions, mut reach) = (Suppressions::new(source), Reach::new(module));
     let (mut previous_end, mut follows_code) = (0, false);
     for (kind, span) in Lexer::new(source, Span::of(0..source.len())) {
         if kind.is_trivia() {
@@ -29,7 +28,7 @@ pub fn suppressions<'s>(module: &Module<'s>) -> Suppressions<'s> {
     suppressions
 }
 
-struct Reach<'m> {
+pub struct Reach<'m> {
     module: &'m Module<'m>,
     /// The block of each brace, by its offset, in the bodies that have been asked about.
     blocks: FxHashMap<u32, Span>,
@@ -52,8 +51,13 @@ fn nearest<T>(
     Some((index, first.to(span(&entries[last]))))
 }
 
-impl Reach<'_> {
-    fn of(&mut self, comment: u32, trailing: bool) -> Option<Span> {
+impl<'m> Reach<'m> {
+    pub fn new(module: &'m Module<'m>) -> Self {
+        Self { module, blocks: FxHashMap::default() }
+    }
+
+    /// What a comment at that offset covers.
+    pub fn of(&mut self, comment: u32, trailing: bool) -> Option<Span> {
         let items = &self.module.items;
         let (index, item) = nearest(items, |it| it.span, comment, trailing)?;
         let Some(function) = items[index].function() else { return Some(item) };

@@ -6,7 +6,6 @@ use super::context::{FunctionContext, MOST_EXPLAINED, ModuleContext};
 use super::demands::Demands;
 use super::registry::Selection;
 use super::rule::{Check, Group, Report, Rule};
-use super::rules::spec::preprocessor;
 use super::{origin, reach, suppress};
 use crate::ast::{Function, Module};
 use crate::diagnostic::Finding;
@@ -36,10 +35,8 @@ pub fn run_noting(
 ) -> Vec<Finding> {
     let mut findings = module.syntax_errors.clone();
     // Text for the C preprocessor is not PTX yet, and a file that was refused is not PTX at all.
-    let applies =
-        |rule: &&Rule| module.preprocessed.is_none() || rule.name == preprocessor::RULE.name;
-    let rules: Vec<&Rule> = selection.rules().filter(applies).collect();
-    if rules.is_empty() || module.refused {
+    let rules: Vec<&Rule> = selection.rules().collect();
+    if rules.is_empty() || module.refused || module.preprocessed.is_some() {
         return findings;
     }
     let context = ModuleContext::new(module).judging(selection.deployment(), demands);
@@ -80,8 +77,7 @@ pub fn run_noting(
         findings.extend(threads::map(wave, threads, || (), check_function).into_iter().flatten());
     }
     if suppress::may_suppress(module.source) {
-        let ran = if module.preprocessed.is_some() { Selection::none() } else { selection };
-        reach::suppressions(module).apply(ran, &mut findings);
+        reach::suppressions(module).apply(selection, &mut findings);
     }
     findings.sort_by_key(|finding| finding.span.start);
     findings

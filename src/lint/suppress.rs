@@ -109,20 +109,29 @@ impl<'s> Suppressions<'s> {
 
     /// Removes the findings that are allowed, adds those about the comments themselves, and sorts
     /// them. `ran` are the rules that have been run.
-    pub fn apply(mut self, ran: Selection, findings: &mut Vec<Finding>) {
+    pub fn apply(self, ran: Selection, findings: &mut Vec<Finding>) {
+        let (kept, mut own) = self.judge(ran, &places(findings));
+        retain(findings, kept);
+        findings.append(&mut own);
+        findings.sort_by_key(|finding| finding.span.start);
+    }
+
+    /// Tells for each place whether a finding there is kept, and gives the findings about the
+    /// comments themselves.
+    pub fn judge(mut self, ran: Selection, found: &[Place]) -> (Vec<bool>, Vec<Finding>) {
         let has_run = |rule: &Rule| ran.rules().any(|it| it.name == rule.name);
-        if has_run(&invalid_suppression::RULE) {
-            findings.append(&mut self.invalid);
-        }
-        let used = self.silence(findings);
+        let mut used = vec![false; self.allowances.len()];
+        let kept = self.silence(found, &mut used);
+        let mut own = std::mem::take(&mut self.invalid);
+        own.retain(|_| has_run(&invalid_suppression::RULE));
+        let kept_own = self.silence(&places(&own), &mut used);
+        retain(&mut own, kept_own);
         // A syntax error keeps rules from seeing what the comment is there for.
-        if has_run(&unused_suppression::RULE)
-            && findings.iter().all(|it| it.rule != syntax::RULE.name)
-        {
+        if has_run(&unused_suppression::RULE) && found.iter().all(|it| it.0 != syntax::RULE.name) {
             let rule = unused_suppression::RULE.name;
             let itself = Selection::named(rule).ok();
             let mut unused = Vec::new();
-            for (allowance, _) in self.allowances.iter().zip(used).filter(|(_, used)| !used) {
+            for (allowance, _) in self.allowances.iter().zip(&used).filter(|(_, used)| !**used) {
                 if allowance.rules.without(ran) == Selection::none()
                     && Some(allowance.rules) != itself
                 {
@@ -132,27 +141,28 @@ impl<'s> Suppressions<'s> {
             }
             // Otherwise an idle `allow(style)` would hide the very finding about it.
             self.allowances.retain(|it| Some(it.rules) == itself);
-            self.silence(&mut unused);
-            findings.append(&mut unused);
-            findings.sort_by_key(|finding| finding.span.start);
+            let kept = self.silence(&places(&unused), &mut used);
+            retain(&mut unused, kept);
+            own.append(&mut unused);
         }
+        (kept, own)
     }
 
-    /// Sorts the findings and removes the allowed ones. Tells for each allowance whether it met one.
-    fn silence(&self, findings: &mut Vec<Finding>) -> Vec<bool> {
-        findings.sort_by_key(|finding| finding.span.start);
+    /// Tells for each place whether it is kept, and marks each allowance that meets one as `used`.
+    fn silence(&self, found: &[Place], used: &mut [bool]) -> Vec<bool> {
         let mut by_rule: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-        for (index, finding) in findings.iter().enumerate() {
-            by_rule.entry(finding.rule).or_default().push(index);
+        for (index, &(rule, _)) in found.iter().enumerate() {
+            by_rule.entry(rule).or_default().push(index);
         }
         by_rule.remove(syntax::RULE.name);
-        let (mut used, mut kept) = (vec![false; self.allowances.len()], vec![true; findings.len()]);
-        for (rule, indices) in by_rule {
+        let mut kept = vec![true; found.len()];
+        for (rule, mut indices) in by_rule {
             let Ok(rule) = Selection::named(rule) else { continue };
-            let before = |offset| indices.partition_point(|&it| findings[it].span.start < offset);
+            indices.sort_by_key(|&it| found[it].1);
+            let before = |offset| indices.partition_point(|&it| found[it].1 < offset);
             // For each finding, the end of the longest allowed run that starts with it.
             let mut run_ends = vec![0; indices.len()];
-            for (allowance, used) in self.allowances.iter().zip(&mut used) {
+            for (allowance, used) in self.allowances.iter().zip(&mut *used) {
                 if rule.without(allowance.rules) == Selection::none() {
                     let (first, end) = (before(allowance.reach.start), before(allowance.reach.end));
                     if first < end {
@@ -166,8 +176,18 @@ impl<'s> Suppressions<'s> {
                 kept[index] = position >= allowed_until;
             }
         }
-        let mut kept = kept.into_iter();
-        findings.retain(|_| kept.next().unwrap_or(true));
-        used
+        kept
     }
+}
+
+/// The rule of a finding, and where it starts.
+pub type Place = (&'static str, u32);
+
+fn places(findings: &[Finding]) -> Vec<Place> {
+    findings.iter().map(|finding| (finding.rule, finding.span.start)).collect()
+}
+
+pub fn retain<T>(items: &mut Vec<T>, kept: Vec<bool>) {
+    let mut kept = kept.into_iter();
+    items.retain(|_| kept.next().unwrap_or(true));
 }

@@ -71,8 +71,13 @@ fn quick_fix(view: &View, finding: &Finding, fix: &Fix) -> CodeAction {
 
 fn fix_all(view: &View) -> Option<CodeAction> {
     let settings = Some(&view.document.settings).filter(|settings| settings.error.is_none())?;
-    let fixed = view.document.is_surely_ptx().then(|| engine::fix(view.source, settings.rules))?;
-    let fixed = fixed.formatted_like(view.source, &settings.style, Selection::none()).text?;
+    let fixed = view
+        .document
+        .is_surely_ptx()
+        .then(|| engine::fix_in(view.source, settings.rules, &settings.environment))?;
+    let fixed = fixed
+        .formatted_like(view.source, &settings.style, Selection::none(), &settings.environment)
+        .text?;
     Some(CodeAction {
         title: "Apply all certain fixes".into(),
         kind: Some(CodeActionKind::new(FIX_ALL)),

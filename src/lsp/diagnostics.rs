@@ -11,7 +11,7 @@ use super::document::{Document, View};
 use super::positions::Positions;
 use super::uri;
 use crate::config::{self, Language};
-use crate::diagnostic::{Finding, Origin, Severity};
+use crate::diagnostic::{Finding, Label, Origin, Severity};
 use crate::engine;
 use crate::report::origins;
 use crate::report::text::{visible_message, visible_origin};
@@ -24,12 +24,30 @@ pub fn find(document: &Document) -> Vec<Finding> {
     let (source, settings) = (document.text.as_bytes(), &document.settings);
     match document.language {
         _ if settings.excluded => Vec::new(),
-        Language::Ptx => engine::lint(source, settings.rules),
+        Language::Ptx => engine::lint_in(source, settings.rules, &settings.environment)
+            .into_iter()
+            .map(in_document)
+            .collect(),
         Language::Host(host) => {
             let (version, target) = (settings.asm_version, settings.asm_target);
             engine::lint_host(host, source, settings.rules, version, target).findings
         }
     }
+}
+
+/// A fault in a header is shown where the document meets it, with the header as a related place.
+fn in_document(mut finding: Finding) -> Finding {
+    let Some(file) = finding.file.take() else { return finding };
+    let meeting = finding.labels.iter().rposition(|label| label.file.is_none());
+    let meeting = meeting.map(|index| finding.labels.remove(index).span).unwrap_or_default();
+    let span = std::mem::replace(&mut finding.span, meeting);
+    let name = file.path.file_name().unwrap_or_default().display();
+    finding.message = format!("in {name}: {}", finding.message);
+    finding.fix = None;
+    let label =
+        Label { file: Some(file), span, message: "the fault is here".into(), origin: Vec::new() };
+    finding.labels.insert(0, label);
+    finding
 }
 
 /// If there are too many, the gravest come first, and a last one counts the rest.
@@ -52,11 +70,13 @@ pub fn of_findings(view: &View, findings: &[Finding]) -> Vec<Diagnostic> {
 pub fn of_finding(view: &View, finding: &Finding) -> Diagnostic {
     let mut message = visible_message(&finding.message).into_owned();
     let labels = finding.labels.iter().map(|label| DiagnosticRelatedInformation {
-        location: view.location(label.span),
+        location: view.location_in(label.file.as_deref(), label.span),
         message: visible_message(&label.message).into(),
     });
     let mut related: Vec<_> = labels.collect();
-    for (subject, origin) in origins(finding, |span| view.positions.position(span.start).line + 1) {
+    for (subject, origin) in
+        origins(finding, |it| view.location_in(it.file.as_deref(), it.span).range.start.line + 1)
+    {
         message += &format!("\n{subject}: {}", visible_origin(origin, ", "));
         related.extend(origin.iter().enumerate().map(|(depth, origin)| {
             let inlined = if depth > 0 { ", inlined here" } else { "" };

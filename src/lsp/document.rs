@@ -18,7 +18,7 @@ use crate::config::Language;
 use crate::diagnostic::Finding;
 use crate::engine;
 use crate::inline_asm::Host;
-use crate::source::Span;
+use crate::source::{SourceFile, Span};
 
 pub struct Document {
     pub uri: Uri,
@@ -81,7 +81,9 @@ impl Document {
 
     /// Whether it may be formatted or fixed as a whole, as an editor does unasked on saving.
     pub fn is_surely_ptx(&self) -> bool {
-        self.is_called_ptx || engine::starts_as_ptx(self.text.as_bytes())
+        self.is_called_ptx
+            || self.settings.is_included
+            || engine::starts_as_ptx(self.text.as_bytes())
     }
 
     pub fn view(&self) -> View<'_> {
@@ -105,6 +107,13 @@ impl View<'_> {
 
     pub fn location(&self, span: Span) -> Location {
         Location::new(self.document.uri.clone(), self.positions.range(span))
+    }
+
+    /// A place in an included file, or else in the document.
+    pub fn location_in(&self, file: Option<&SourceFile>, span: Span) -> Location {
+        let Some(file) = file else { return self.location(span) };
+        let positions = Positions::new(&file.text, self.document.client.unit);
+        Location::new(uri::of_path(&file.path), positions.range(span))
     }
 
     pub fn text_edits<'e>(&self, edits: impl IntoIterator<Item = Edit<'e>>) -> Vec<TextEdit> {

@@ -17,7 +17,14 @@ pub fn format(view: &View, range: Option<Range>) -> Result<Option<Vec<TextEdit>>
     if settings.excluded || !view.document.is_surely_ptx() {
         return Ok(None);
     }
-    let new = match engine::format(view.source, &settings.style, Selection::none()).text {
+    let new = match engine::format_in(
+        view.source,
+        &settings.style,
+        Selection::none(),
+        &settings.environment,
+    )
+    .text
+    {
         Ok(Some(new)) => new,
         Ok(None) => return Ok(Some(Vec::new())),
         Err(Refusal::Syntax) => return Ok(None),

@@ -9,6 +9,10 @@ use super::occurrences::{Index, Occurrence, Usage};
 use crate::engine;
 
 pub fn definition(view: &View, offset: u32) -> Option<DefinitionResponse> {
+    let unit = engine::Unit::read(view.source, &view.document.settings.environment);
+    if let Some((file, span)) = unit.definition_at(offset) {
+        return Some(Definition::Location(view.location_in(file.as_deref(), span)).into());
+    }
     let name = Index::new(&engine::parse(view.source)).at(offset)?.defined_at?;
     Some(Definition::Location(view.location(name)).into())
 }

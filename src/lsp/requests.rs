@@ -172,6 +172,7 @@ mod tests {
     fn a_panic_fails_only_its_request() {
         let (current_folder, config, selected) = Default::default();
         let overrides = Overrides {
+            environment: Default::default(),
             deployment: Default::default(),
             current_folder,
             config,

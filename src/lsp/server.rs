@@ -93,7 +93,7 @@ impl<'a> State<'a> {
     }
 }
 
-/// Any other notification, such as a save or a changed file, brings a refresh and nothing more.
+/// Any other notification brings a refresh and nothing more.
 fn take_notice(workspace: &mut Workspace, notice: Notice, params: Value) -> io::Result<()> {
     let taken = match notice {
         Notice::Initialized if workspace.client.watches_files => Ok(watch_configuration()),
@@ -107,6 +107,10 @@ fn take_notice(workspace: &mut Workspace, notice: Notice, params: Value) -> io::
             from_value(params).map(|params: lsp::DidCloseTextDocumentParams| {
                 workspace.close(params.text_document.uri)
             })
+        }
+        Notice::TextDocumentDidSave | Notice::WorkspaceDidChangeWatchedFiles => {
+            workspace.forget_headers();
+            return Ok(());
         }
         _ => return Ok(()),
     };

@@ -7,6 +7,7 @@ use crate::config::{self, Config, Resolver};
 use crate::fmt::Style;
 use crate::isa::{Deployment, Target, Version};
 use crate::lint::Selection;
+use crate::preprocessor::Environment;
 
 /// What the command line says.
 pub struct Overrides {
@@ -15,6 +16,7 @@ pub struct Overrides {
     pub selected: Option<Selection>,
     pub added: Selection,
     pub ignored: Selection,
+    pub environment: Environment,
     pub deployment: Deployment,
 }
 
@@ -25,6 +27,9 @@ pub struct Settings {
     pub rules: Selection,
     pub asm_version: Option<Version>,
     pub asm_target: Option<Target>,
+    pub environment: Environment,
+    /// Whether `include` makes it PTX.
+    pub is_included: bool,
     pub excluded: bool,
     /// Why the configuration cannot be used. The rest is then the default.
     pub error: Option<Arc<config::Error>>,
@@ -49,7 +54,12 @@ impl<'a> Configuration<'a> {
             Ok(config) => (config, None),
             Err(error) => (Arc::<Config>::default(), Some(error)),
         };
+        let mut environment = config.environment(file, &self.overrides.environment);
+        // The editor may take more files for PTX than `include` names.
+        environment.may_be_header |= file.extension().is_some() && config.language(file).is_none();
         Settings {
+            environment,
+            is_included: config.includes(file),
             style: config.style.clone(),
             rules: config
                 .selection(file, self.overrides.selected, self.overrides.added)

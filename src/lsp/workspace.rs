@@ -16,7 +16,7 @@ use super::document::Document;
 use super::settings::{Configuration, Overrides};
 use super::transport::notify;
 use super::{diagnostics, survive, uri};
-use crate::config;
+use crate::config::{self, Language};
 use crate::report::text::visible_message;
 
 pub struct Workspace<'a> {
@@ -62,6 +62,13 @@ impl<'a> Workspace<'a> {
 
     pub fn close(&mut self, uri: Uri) -> io::Result<()> {
         self.documents.remove(&uri).map_or(Ok(()), |_| publish(uri, None, Vec::new()))
+    }
+
+    /// A file has changed, and any document that includes one may have other findings.
+    pub fn forget_headers(&mut self) {
+        let is_includer =
+            |it: &&mut Document| it.language == Language::Ptx && it.text.contains("include");
+        self.documents.values_mut().filter(is_includer).for_each(|it| it.findings = None);
     }
 
     /// Reads the configuration again, and publishes the diagnostics that may have changed.

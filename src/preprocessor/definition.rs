@@ -73,7 +73,10 @@ impl Expander<'_> {
             text => parameters.get(text).map_or(Meaning::Itself, |&it| Meaning::Parameter(it)),
         };
         let parts = rest.iter().map(|&token| Part { meaning: meaning(&token), token }).collect();
-        let parts = self.group_optionals(parts)?;
+        let mut parts = self.group_optionals(parts)?;
+        if let Some(first) = parts.first_mut() {
+            first.token.gap = Gap::None;
+        }
         self.check_operators(&parts)?;
         let parameters = is_function.then_some(parameters.len());
         let is_active = Cell::new(false);

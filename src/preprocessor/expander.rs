@@ -9,7 +9,7 @@ use super::include::{Inclusions, OpenFile};
 use super::texts::Texts;
 use super::token::{Gap, Kind, Token, lex, needs_space, without_splices};
 use super::trace::{Place, Step, StepId, Trace};
-use super::{Comment, Fault, Includes, MAX_DEPTH, MAX_MADE_BYTES, MAX_MADE_TOKENS, SYNTAX};
+use super::{Comment, Environment, Fault, MAX_DEPTH, MAX_MADE_BYTES, MAX_MADE_TOKENS, SYNTAX};
 use crate::diagnostic::{Finding, Severity};
 use crate::source::Span;
 use crate::source::map::MappedText;
@@ -47,6 +47,9 @@ pub struct Expander<'s> {
     pub comments: Vec<Comment>,
     /// Whether a condition left out text that other definitions would take.
     pub has_skipped: bool,
+    pub counts_lines: bool,
+    /// Where in the output a macro with no body was used.
+    pub empty_uses: Vec<(u32, Place)>,
     /// Tokens to read before the file goes on. The last is next.
     pub pending: Vec<Token>,
     /// The macro of each [`Kind::EndOfMacro`] among them.
@@ -58,7 +61,7 @@ pub struct Expander<'s> {
 }
 
 impl<'s> Expander<'s> {
-    pub fn new(source: &'s [u8], includes: &'s dyn Includes, knowledge: Knowledge) -> Self {
+    pub fn new(source: &'s [u8], environment: &'s Environment, knowledge: Knowledge) -> Self {
         Self {
             texts: Texts::new(source),
             trace: Trace::default(),
@@ -67,11 +70,13 @@ impl<'s> Expander<'s> {
             saved: FxHashMap::default(),
             defined: Vec::new(),
             file: OpenFile::new(Span::of(0..source.len()), StepId::default()),
-            inclusions: Inclusions::new(includes),
+            inclusions: Inclusions::new(environment),
             output: MappedText::default(),
             faults: Vec::new(),
             comments: Vec::new(),
             has_skipped: false,
+            counts_lines: false,
+            empty_uses: Vec::new(),
             pending: Vec::new(),
             active: Vec::new(),
             depth: 0,
@@ -87,6 +92,7 @@ impl<'s> Expander<'s> {
         self.pending.clear();
         self.faults.clear();
         self.comments.clear();
+        self.empty_uses.clear();
         self.depth = 0;
     }
 
@@ -172,6 +178,9 @@ impl<'s> Expander<'s> {
                 let span = Span::new(token.origin.start, token.origin.start + 2);
                 self.fail(Place { span, ..token.place() }, "this comment is never closed")
             }
+            Kind::Punctuator if self.is(&token, b"<<") && self.is_conflict_marker(token.origin) => {
+                self.fail(token.place(), "this is a merge conflict marker")
+            }
             Kind::Comment => {
                 self.file.gap = token.gap.max(Gap::Space);
                 if self.file.is_taken() {
@@ -183,6 +192,12 @@ impl<'s> Expander<'s> {
             }
             _ => Ok(()),
         }
+    }
+
+    fn is_conflict_marker(&self, start: Span) -> bool {
+        let whole = self.file.whole;
+        let (before, rest) = self.texts.get(whole).split_at((start.start - whole.start) as usize);
+        matches!(before, [] | [.., b'\n']) && rest.starts_with(b"<<<<<<<")
     }
 
     /// The next token of the file that is not in a directive, nor left out by one.
@@ -301,10 +316,13 @@ impl<'s> Expander<'s> {
         }
         let step =
             self.trace.add(Step::Body { name: definition.name, body: definition.body, site });
+        if definition.parts.is_empty() && self.depth == 0 {
+            self.empty_uses.push((self.output.end(), Place { span: definition.name, step }));
+        }
         let (mut tokens, gap) = self.substitute(&definition, Place { step, ..site }, &arguments)?;
         let gap = match tokens.first_mut() {
             Some(first) => {
-                first.gap = name.gap;
+                first.gap = first.gap.max(name.gap);
                 gap
             }
             None => name.gap,

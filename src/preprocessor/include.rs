@@ -1,15 +1,17 @@
 //! Opens and closes included files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::directive::{Conditional, Line};
+use super::environment::{self, Environment, NotIncluded};
 use super::expander::{Expander, Expanding, Knowledge, Stopped};
 use super::token::{Gap, Token};
 use super::trace::{Place, Step, StepId};
-use super::{Includes, MAX_DEPTH, MISSING_INCLUDE, NotIncluded};
+use super::{MAX_DEPTH, MISSING_INCLUDE};
 use crate::diagnostic::Severity;
 use crate::source::Span;
 use crate::wording::code;
@@ -45,7 +47,7 @@ impl OpenFile {
 type Request = (u32, String, bool);
 
 pub struct Inclusions<'s> {
-    includes: &'s dyn Includes,
+    environment: &'s Environment,
     /// The files that the open one is included from.
     outer: Vec<OpenFile>,
     answers: FxHashMap<Request, Result<Span, NotIncluded>>,
@@ -56,9 +58,9 @@ pub struct Inclusions<'s> {
 }
 
 impl<'s> Inclusions<'s> {
-    pub fn new(includes: &'s dyn Includes) -> Self {
+    pub fn new(environment: &'s Environment) -> Self {
         let (answers, texts, seen, once) = Default::default();
-        Self { includes, outer: Vec::new(), answers, texts, seen, once }
+        Self { environment, outer: Vec::new(), answers, texts, seen, once }
     }
 }
 
@@ -67,12 +69,13 @@ impl Expander<'_> {
     pub(super) fn path(&self) -> Option<&Path> {
         match self.texts.locate(self.file.whole).0 {
             Some(file) => Some(&file.path),
-            None => self.inclusions.includes.path(),
+            None => self.inclusions.environment.path.as_deref(),
         }
     }
 
     /// The line that has been read up to.
     pub(super) fn line(&mut self) -> u32 {
+        self.counts_lines = true;
         let (offset, line) = self.file.counted;
         let breaks = memchr::memchr_iter(b'\n', self.texts.get(Span::new(offset, self.file.at)));
         self.file.counted = (self.file.at, line.wrapping_add(breaks.count() as u32));
@@ -114,17 +117,19 @@ impl Expander<'_> {
         if let Some(answer) = self.inclusions.answers.get(request) {
             return Ok(answer.clone());
         }
-        let answer = match self.inclusions.includes.open(&request.1, request.2, self.path()) {
-            Ok(file) if let Some(&known) = self.inclusions.texts.get(&file.path) => Ok(known),
-            Ok(file) => {
-                self.spend(place, 0, file.text.len())?;
-                let (path, has_mark) =
-                    (file.path.clone(), file.text.starts_with("\u{feff}".as_bytes()));
-                let mut span = self.texts.add_file(file);
-                span.start += if has_mark { 3 } else { 0 };
-                self.inclusions.texts.insert(path, span);
-                Ok(span)
-            }
+        let answer = match self.inclusions.environment.find(&request.1, request.2, self.path()) {
+            Ok(path) if let Some(&known) = self.inclusions.texts.get(&path) => Ok(known),
+            Ok(path) => match environment::read(&path) {
+                Ok(file) => {
+                    self.spend(place, 0, file.text.len())?;
+                    let mark = file.text.strip_prefix("\u{feff}".as_bytes()).map_or(0, |_| 3);
+                    let mut span = self.texts.add_file(Arc::new(file));
+                    span.start += mark;
+                    self.inclusions.texts.insert(path, span);
+                    Ok(span)
+                }
+                Err(cause) => Err(NotIncluded::Unreadable(cause.to_string())),
+            },
             Err(cause) => Err(cause),
         };
         self.inclusions.answers.insert(request.clone(), answer.clone());
@@ -158,7 +163,9 @@ impl Expander<'_> {
             Ok(text) => return self.open(text, site),
             Err(_) if self.knowledge != Knowledge::All => return Ok(()),
             Err(NotIncluded::Missing) => (format!("cannot find {name}"), FIND),
-            Err(NotIncluded::Foreign) => (format!("{name} is outside the project"), FIND),
+            Err(NotIncluded::Foreign) => {
+                (format!("{name} is not among the files that may be included"), FIND)
+            }
             Err(NotIncluded::Unreadable(cause)) => (format!("cannot read {name}: {cause}"), ""),
         };
         let message = format!("{message}, so this file is not checked");

@@ -1,6 +1,6 @@
 //! The macros of a C++ file that is read alone, without its headers.
 
-use super::NoIncludes;
+use super::Environment;
 use super::directive::Line;
 use super::expander::{Expander, Expanding, Knowledge, Stopped};
 use super::trace::StepId;
@@ -13,7 +13,7 @@ pub struct Macros<'s>(Expander<'s>);
 
 impl<'s> Macros<'s> {
     pub fn new(source: &'s [u8]) -> Self {
-        Self(Expander::new(source, &NoIncludes, Knowledge::Open))
+        Self(Expander::new(source, Environment::NONE, Knowledge::Open))
     }
 
     fn with_line<T>(

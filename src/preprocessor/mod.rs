@@ -1,24 +1,30 @@
 //! The C preprocessor, as GNU `cpp` does it, with the way back from each token to the written text.
 
+mod blame;
 mod condition;
 mod definition;
 mod directive;
+mod environment;
 mod expander;
+mod expansion;
 mod include;
 mod macros;
+pub mod markers;
 mod substitute;
+#[cfg(test)]
+mod tests;
 mod texts;
 mod token;
 mod trace;
 
-use std::path::Path;
-use std::sync::Arc;
-
-#[allow(unused_imports)]
+pub use self::blame::Traced;
+pub use self::directive::DIRECTIVES;
+pub use self::environment::{Environment, parse_define};
+pub use self::expansion::Expansion;
 pub use self::macros::Macros;
 use self::trace::StepId;
 use crate::diagnostic::Finding;
-use crate::source::{SourceFile, Span};
+use crate::source::Span;
 
 const SYNTAX: &str = "syntax";
 pub const PREPROCESSOR: &str = "preprocessor";
@@ -27,43 +33,9 @@ pub const MISSING_INCLUDE: &str = "missing-include";
 /// How deep includes, macro arguments and the parts of a condition may nest.
 pub const MAX_DEPTH: usize = 200;
 /// How many tokens macros and repeated includes may make for one file.
-pub const MAX_MADE_TOKENS: usize = 10_000_000;
+pub const MAX_MADE_TOKENS: usize = 5_000_000;
 /// How many bytes macros and includes may add to one file.
 pub const MAX_MADE_BYTES: usize = 256 << 20;
-
-/// Finds the files that a source includes.
-pub trait Includes {
-    /// Where the source itself is.
-    fn path(&self) -> Option<&Path>;
-
-    /// The file that `name` stands for in the file at `from`. One file must always have one path.
-    fn open(
-        &self,
-        name: &str,
-        is_quoted: bool,
-        from: Option<&Path>,
-    ) -> Result<Arc<SourceFile>, NotIncluded>;
-}
-
-#[derive(Clone, Debug)]
-pub enum NotIncluded {
-    Missing,
-    /// It is not where includes may be.
-    Foreign,
-    Unreadable(String),
-}
-
-pub struct NoIncludes;
-
-impl Includes for NoIncludes {
-    fn path(&self) -> Option<&Path> {
-        None
-    }
-
-    fn open(&self, _: &str, _: bool, _: Option<&Path>) -> Result<Arc<SourceFile>, NotIncluded> {
-        Err(NotIncluded::Missing)
-    }
-}
 
 /// A finding of the preprocessor itself, in written text.
 struct Fault {

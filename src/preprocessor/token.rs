@@ -82,7 +82,7 @@ pub fn without_splices(mut text: &[u8]) -> Vec<u8> {
     joined
 }
 
-fn is_name_byte(byte: u8) -> bool {
+pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
@@ -245,7 +245,9 @@ pub fn needs_space((kind, text): (Kind, &[u8]), (next_kind, next): (Kind, &[u8])
     let sign = next.first().filter(|_| next_kind == Kind::Punctuator);
     match (kind, text) {
         (Kind::Name | Kind::Painted, _) => {
-            is_word || next_kind == Kind::Literal || (is_number && next[0] != b'.')
+            is_word
+                || next_kind == Kind::Literal
+                || (is_number && next.iter().all(|&it| is_name_byte(it)))
         }
         (Kind::Number, _) => is_word || is_number || matches!(sign, Some(b'.' | b'+' | b'-')),
         (Kind::Punctuator, b".") if is_number => true,

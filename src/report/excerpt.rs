@@ -1,7 +1,8 @@
-//! The lines that one finding shows, made safe and short, as a small file for codespan.
+//! The lines that one finding shows, made safe and short, as small files for codespan.
 
 use std::ops::Range;
 
+use codespan_reporting::diagnostic::{Label, LabelStyle};
 use codespan_reporting::files::{Error, Files};
 
 use super::File;
@@ -14,7 +15,36 @@ const WIDEST: usize = 200;
 /// How many of them come before the span, when the line is cut.
 const LEAD: usize = 60;
 
-pub(super) struct Excerpt {
+type Place<'f> = (&'f File<'f>, Span);
+
+/// One for each file that the finding points into.
+pub(super) struct Excerpts<'f>(Vec<(&'f File<'f>, Excerpt)>);
+
+impl<'f> Excerpts<'f> {
+    pub fn new(primary: Place<'f>, related: impl Iterator<Item = Place<'f>>) -> Self {
+        let places: Vec<Place> = [primary].into_iter().chain(related).collect();
+        let mut excerpts = Self(Vec::new());
+        for &(file, span) in &places {
+            if excerpts.index_of(file).is_none() {
+                let spans = places.iter().filter(|it| std::ptr::eq(it.0, file)).map(|it| it.1);
+                excerpts.0.push((file, Excerpt::new(file, span, spans)));
+            }
+        }
+        excerpts
+    }
+
+    fn index_of(&self, file: &File<'_>) -> Option<usize> {
+        self.0.iter().position(|it| std::ptr::addr_eq(it.0, file))
+    }
+
+    /// For one of its places.
+    pub fn label(&self, style: LabelStyle, (file, span): Place<'_>) -> Label<usize> {
+        let index = self.index_of(file).unwrap_or(0);
+        Label::new(style, index, self.0[index].1.range(span))
+    }
+}
+
+struct Excerpt {
     name: String,
     column: usize,
     text: String,
@@ -35,8 +65,8 @@ struct Row {
 
 impl Excerpt {
     /// A span of several lines is shown to the end of its first.
-    pub fn new(file: &File<'_>, primary: Span, related: impl Iterator<Item = Span>) -> Self {
-        let mut spans: Vec<Span> = related.chain([primary]).collect();
+    fn new(file: &File<'_>, primary: Span, spans: impl Iterator<Item = Span>) -> Self {
+        let mut spans: Vec<Span> = spans.collect();
         spans.sort();
         let mut excerpt = Self {
             name: visible_path(file.path),
@@ -80,7 +110,7 @@ impl Excerpt {
     }
 
     /// Where one of its spans is in its text.
-    pub fn range(&self, span: Span) -> Range<usize> {
+    fn range(&self, span: Span) -> Range<usize> {
         let found = self.ranges.iter().find(|(known, _)| *known == span);
         found.map_or(0..0, |(_, range)| range.clone())
     }
@@ -103,33 +133,34 @@ fn window(source: &[u8], line: &Range<usize>, focus: usize) -> Range<usize> {
     start..start_of_character((start + WIDEST).min(line.end))
 }
 
-impl<'a> Files<'a> for Excerpt {
-    type FileId = ();
+impl<'a> Files<'a> for Excerpts<'_> {
+    type FileId = usize;
     type Name = &'a str;
     type Source = &'a str;
 
-    fn name(&'a self, (): ()) -> Result<&'a str, Error> {
-        Ok(&self.name)
+    fn name(&'a self, id: usize) -> Result<&'a str, Error> {
+        Ok(&self.0[id].1.name)
     }
 
-    fn source(&'a self, (): ()) -> Result<&'a str, Error> {
-        Ok(&self.text)
+    fn source(&'a self, id: usize) -> Result<&'a str, Error> {
+        Ok(&self.0[id].1.text)
     }
 
-    fn line_index(&self, (): (), offset: usize) -> Result<usize, Error> {
-        Ok(self.row(|row| row.text.contains(&offset))?.index)
+    fn line_index(&self, id: usize, offset: usize) -> Result<usize, Error> {
+        Ok(self.0[id].1.row(|row| row.text.contains(&offset))?.index)
     }
 
-    fn line_number(&self, (): (), index: usize) -> Result<usize, Error> {
-        Ok(self.row(|row| row.index == index)?.line as usize + 1)
+    fn line_number(&self, id: usize, index: usize) -> Result<usize, Error> {
+        let (file, excerpt) = &self.0[id];
+        Ok((file.skipped_lines + excerpt.row(|row| row.index == index)?.line) as usize + 1)
     }
 
-    fn line_range(&self, (): (), index: usize) -> Result<Range<usize>, Error> {
-        Ok(self.row(|row| row.index == index)?.text.clone())
+    fn line_range(&self, id: usize, index: usize) -> Result<Range<usize>, Error> {
+        Ok(self.0[id].1.row(|row| row.index == index)?.text.clone())
     }
 
-    /// Only the primary span's column is ever printed.
-    fn column_number(&self, (): (), _: usize, _: usize) -> Result<usize, Error> {
-        Ok(self.column)
+    /// Only the first span's column is ever printed.
+    fn column_number(&self, id: usize, _: usize, _: usize) -> Result<usize, Error> {
+        Ok(self.0[id].1.column)
     }
 }

@@ -14,9 +14,7 @@ pub(super) fn annotations(
     file: &File<'_>,
     findings: &[Finding],
 ) -> io::Result<()> {
-    let path = file.path.to_string_lossy();
-    let (property, shown) =
-        (escaped(&path, RESERVED_IN_PROPERTY), escaped(&path, RESERVED_IN_MESSAGE));
+    let path = |file: &File<'_>, reserved| escaped(&file.path.to_string_lossy(), reserved);
     let text = |message| escaped(&visible_message(message), RESERVED_IN_MESSAGE);
     for finding in findings {
         let command = match finding.severity {
@@ -24,7 +22,9 @@ pub(super) fn annotations(
             Severity::Warning => "warning",
             Severity::Error => "error",
         };
-        let Region { line, column, end_line, end_column } = file.region(finding.span);
+        let own = file.of(&finding.file);
+        let (property, shown) = (path(own, RESERVED_IN_PROPERTY), path(own, RESERVED_IN_MESSAGE));
+        let Region { line, column, end_line, end_column } = own.region(finding.span);
         write!(out, "::{command} file={property},line={line},endLine={end_line},")?;
         // GitHub takes columns only within one line.
         if line == end_line {
@@ -34,7 +34,12 @@ pub(super) fn annotations(
         write!(out, "title=ptxfmt ({})::{shown}:{line}:{column}: ", finding.rule)?;
         out.extend(text(&finding.message).bytes());
         for label in &finding.labels {
-            write!(out, "%0Aline {}: {}", file.region(label.span).line, text(&label.message))?;
+            let other = file.of(&label.file);
+            write!(out, "%0Aline {}", other.region(label.span).line)?;
+            if other.path != own.path {
+                write!(out, " of {}", path(other, RESERVED_IN_MESSAGE))?;
+            }
+            write!(out, ": {}", text(&label.message))?;
         }
         for (subject, origin) in file.origins(finding) {
             let origin = escaped(&visible_origin(origin, ", "), RESERVED_IN_MESSAGE);

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use codespan_reporting::diagnostic::{self as codespan, Diagnostic};
+use codespan_reporting::diagnostic::{self as codespan, Diagnostic, LabelStyle};
 use codespan_reporting::term::termcolor::{Ansi, NoColor, WriteColor};
 use codespan_reporting::term::{self, Styles};
 
-use super::excerpt::Excerpt;
+use super::excerpt::Excerpts;
 use super::text::{visible_message, visible_origin, visible_path};
 use super::{File, UNFORMATTED, severity_name};
 use crate::diagnostic::{Finding, Severity};
@@ -46,11 +46,12 @@ pub(super) fn concise(
     findings: &[Finding],
     color: bool,
 ) -> io::Result<()> {
-    let (path, styles) = (visible_path(file.path), Styles::default());
+    let styles = Styles::default();
     let mut out = painted(out, color);
     for finding in findings {
-        let at = file.lines.position(finding.span.start);
-        write!(out, "{path}:{}:{}: ", at.line + 1, at.column + 1)?;
+        let own = file.of(&finding.file);
+        let at = own.region(finding.span);
+        write!(out, "{}:{}:{}: ", visible_path(own.path), at.line, at.column)?;
         out.set_color(styles.header(codespan_severity(finding.severity)))?;
         write!(out, "{}[{}]", severity_name(finding.severity), finding.rule)?;
         out.reset()?;
@@ -94,13 +95,16 @@ pub(super) fn full(
 
 fn with_source(out: &mut dyn WriteColor, file: &File<'_>, finding: &Finding) -> io::Result<()> {
     let related = &finding.labels[..finding.labels.len().min(MOST_LABELS_A_FINDING)];
-    let excerpt = Excerpt::new(file, finding.span, related.iter().map(|label| label.span));
+    let own = (file.of(&finding.file), finding.span);
+    let excerpts =
+        Excerpts::new(own, related.iter().map(|label| (file.of(&label.file), label.span)));
     let diagnostic = Diagnostic::new(codespan_severity(finding.severity))
         .with_code(finding.rule)
         .with_message(visible_message(&finding.message))
-        .with_label(codespan::Label::primary((), excerpt.range(finding.span)))
+        .with_label(excerpts.label(LabelStyle::Primary, own))
         .with_labels_iter(related.iter().map(|label| {
-            codespan::Label::secondary((), excerpt.range(label.span))
+            excerpts
+                .label(LabelStyle::Secondary, (file.of(&label.file), label.span))
                 .with_message(visible_message(&label.message))
         }))
         .with_notes_iter(
@@ -108,6 +112,6 @@ fn with_source(out: &mut dyn WriteColor, file: &File<'_>, finding: &Finding) -> 
                 .map(|(subject, origin)| format!("{subject}: {}", visible_origin(origin, "\n  "))),
         )
         .with_notes_iter(finding.help.iter().map(|it| format!("help: {}", visible_message(it))));
-    term::emit_to_write_style(out, &term::Config::default(), &excerpt, &diagnostic)
+    term::emit_to_write_style(out, &term::Config::default(), &excerpts, &diagnostic)
         .map_err(io::Error::other)
 }

@@ -1,5 +1,6 @@
 //! Findings as the elements of a JSON array.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -25,6 +26,7 @@ struct Element<'a> {
 
 #[derive(Serialize)]
 struct Related<'a> {
+    path: Cow<'a, str>,
     #[serde(flatten)]
     region: Region,
     message: &'a str,
@@ -51,11 +53,11 @@ struct Fix<'a> {
 }
 
 pub(super) fn findings(out: &mut Vec<u8>, file: &File<'_>, findings: &[Finding]) -> io::Result<()> {
-    let path = file.path.to_string_lossy();
     findings.iter().try_for_each(|finding| {
+        let own = file.of(&finding.file);
         let element = Element {
-            path: &path,
-            region: file.region(finding.span),
+            path: &own.path.to_string_lossy(),
+            region: own.region(finding.span),
             severity: severity_name(finding.severity),
             rule: finding.rule,
             message: &finding.message,
@@ -63,13 +65,14 @@ pub(super) fn findings(out: &mut Vec<u8>, file: &File<'_>, findings: &[Finding])
             source: source(&finding.origin),
             related: (finding.labels.iter())
                 .map(|label| Related {
-                    region: file.region(label.span),
+                    path: file.of(&label.file).path.to_string_lossy(),
+                    region: file.of(&label.file).region(label.span),
                     message: &label.message,
                     source: source(&label.origin),
                 })
                 .collect(),
             fix: finding.fix.as_ref().map(|fix| Fix {
-                region: file.region(fix.span),
+                region: own.region(fix.span),
                 replacement: &fix.replacement,
                 certain: fix.certain,
             }),

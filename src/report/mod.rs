@@ -14,12 +14,14 @@ pub(crate) mod text;
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::diagnostic::{Finding, Origin, Severity};
-use crate::source::Span;
+use crate::diagnostic::{Finding, Label, Origin, Severity};
 use crate::source::lines::Lines;
+use crate::source::{SourceFile, Span};
 
 /// The name under which a file that is not formatted is reported. It is not a lint rule.
 pub(crate) const UNFORMATTED: &str = "unformatted";
@@ -125,16 +127,47 @@ pub(crate) struct File<'a> {
     current_folder: Option<&'a Path>,
     source: &'a [u8],
     lines: Lines<'a>,
+    /// How many lines come before `source`.
+    skipped_lines: u32,
+    /// The other files that the findings name.
+    others: FxHashMap<*const SourceFile, File<'a>>,
 }
 
 impl<'a> File<'a> {
     pub fn new(path: &'a Path, location: &'a Path, source: &'a [u8]) -> Self {
-        Self { path, location, current_folder: None, source, lines: Lines::new(source) }
+        Self {
+            path,
+            location,
+            current_folder: None,
+            source,
+            lines: Lines::new(source),
+            skipped_lines: 0,
+            others: FxHashMap::default(),
+        }
     }
 
     /// With this, the locations of the sources that it was compiled from are relative too.
     pub fn seen_from(self, current_folder: &'a Path) -> Self {
         Self { current_folder: Some(current_folder), ..self }
+    }
+
+    /// Adds the other files that `findings` name.
+    pub fn with_others(mut self, findings: &'a [Finding]) -> Self {
+        let labels = findings.iter().flat_map(|it| &it.labels).flat_map(|it| &it.file);
+        for other in findings.iter().flat_map(|it| &it.file).chain(labels) {
+            let (path, current_folder) = (self.relative(&other.path), self.current_folder);
+            self.others.entry(Arc::as_ptr(other)).or_insert_with(|| Self {
+                current_folder,
+                skipped_lines: other.first_line - 1,
+                ..Self::new(path, path, &other.text)
+            });
+        }
+        self
+    }
+
+    /// The file that a finding or a label is in.
+    fn of(&self, file: &Option<Arc<SourceFile>>) -> &Self {
+        file.as_ref().and_then(|it| self.others.get(&Arc::as_ptr(it))).unwrap_or(self)
     }
 
     fn relative<'p>(&self, path: &'p Path) -> &'p Path {
@@ -143,15 +176,15 @@ impl<'a> File<'a> {
 
     /// The origins of a finding and of its labels, each after the words that introduce it.
     fn origins<'f>(&self, finding: &'f Finding) -> impl Iterator<Item = (String, &'f [Origin])> {
-        origins(finding, |span| self.lines.position(span.start).line + 1)
+        origins(finding, |label| self.of(&label.file).region(label.span).line)
     }
 
     fn region(&self, span: Span) -> Region {
         let (start, end) = (self.lines.position(span.start), self.lines.position(span.end));
         Region {
-            line: start.line + 1,
+            line: self.skipped_lines + start.line + 1,
             column: start.column + 1,
-            end_line: end.line + 1,
+            end_line: self.skipped_lines + end.line + 1,
             end_column: end.column + 1,
         }
     }
@@ -160,12 +193,11 @@ impl<'a> File<'a> {
 /// As [`File::origins`], with `line_of` to number the lines.
 pub(crate) fn origins(
     finding: &Finding,
-    line_of: impl Fn(Span) -> u32,
+    line_of: impl Fn(&Label) -> u32,
 ) -> impl Iterator<Item = (String, &[Origin])> {
     let own = (!finding.origin.is_empty()).then(|| ("source".to_owned(), &finding.origin[..]));
     let traced = finding.labels.iter().filter(|label| !label.origin.is_empty());
-    let related =
-        traced.map(move |it| (format!("source of line {}", line_of(it.span)), &it.origin[..]));
+    let related = traced.map(move |it| (format!("source of line {}", line_of(it)), &it.origin[..]));
     own.into_iter().chain(related)
 }
 

@@ -165,7 +165,7 @@ struct Region {
 }
 
 fn result(file: &File<'_>, finding: &Finding) -> io::Result<Vec<u8>> {
-    let in_ptx = |span: Span| {
+    let in_ptx = |file: &File<'_>, span: Span| {
         let super::Region { line, column, end_line, end_column } = file.region(span);
         let (start_column, end_line, end_column) = (Some(column), Some(end_line), Some(end_column));
         Location::new(
@@ -179,8 +179,11 @@ fn result(file: &File<'_>, finding: &Finding) -> io::Result<Vec<u8>> {
         Location::new(file.relative(Path::new(&*origin.path)), region)
     };
     let mut text = finding.message.clone();
-    let mut related: Vec<_> =
-        finding.labels.iter().map(|label| (in_ptx(label.span), message(&label.message))).collect();
+    let mut related: Vec<_> = finding
+        .labels
+        .iter()
+        .map(|label| (in_ptx(file.of(&label.file), label.span), message(&label.message)))
+        .collect();
     for (subject, origin) in file.origins(finding) {
         text += &format!("\n{subject}: {}", visible_origin(origin, ", "));
         related.extend(origin.iter().enumerate().map(|(depth, origin)| {
@@ -193,7 +196,7 @@ fn result(file: &File<'_>, finding: &Finding) -> io::Result<Vec<u8>> {
         rule_id: finding.rule,
         level: severity_name(finding.severity),
         message: message(&text),
-        locations: [in_ptx(finding.span)],
+        locations: [in_ptx(file.of(&finding.file), finding.span)],
         related_locations: (related.into_iter().enumerate())
             .map(|(id, (location, message))| RelatedLocation { id, location, message })
             .collect(),

@@ -57,7 +57,10 @@ use crate::source::Span;
 impl<'s> Module<'s> {
     /// Runs the selected rules, and gives their findings in the order of the source.
     pub fn lint(&self, rules: Selection) -> Vec<Finding> {
-        lint::run(self, rules)
+        match self.preprocessed {
+            Some(_) => crate::engine::lint(self.source, rules),
+            None => lint::run(self, rules),
+        }
     }
 
     /// Whether the tree holds all that the text says. It does not after a syntax error, a constant

@@ -7,6 +7,8 @@ pub fn format(source: &[u8], style: &Style) -> Option<Vec<u8>> {
     match ptxfmt::format(source, style, Selection::none()).text {
         Ok(text) => Some(text.unwrap_or_else(|| source.to_vec())),
         Err(Refusal::Syntax | Refusal::NonAscii { .. }) => None,
+        // A macro can give a space a meaning, and then the proof is right to fail.
+        Err(Refusal::Unproven { .. }) if source.windows(6).any(|it| it == b"define") => None,
         Err(refusal) => panic!("{refusal}"),
     }
 }
@@ -62,14 +64,30 @@ pub fn comment_survives(source: &[u8], place: usize, is_line_comment: bool, styl
 
 pub fn findings_are_in_place(source: &[u8], findings: &[Finding]) {
     for finding in findings {
-        let related = finding
-            .labels
-            .iter()
-            .map(|label| label.span)
-            .chain(finding.fix.iter().map(|fix| fix.span));
-        for span in related.chain([finding.span]) {
-            assert!(source.get(span.range()).is_some(), "{finding:?} is outside the source");
+        let related = (finding.labels.iter().map(|label| (&label.file, label.span)))
+            .chain(finding.fix.iter().map(|fix| (&finding.file, fix.span)));
+        for (file, span) in related.chain([(&finding.file, finding.span)]) {
+            let text = file.as_ref().map_or(source, |file| &file.text);
+            assert!(text.get(span.range()).is_some(), "{finding:?} is outside its file");
         }
+    }
+}
+
+/// Whatever macros do, findings lie in written text, and formatting makes no syntax error.
+pub fn expansion_is_in_place(text: &[u8]) {
+    let source = &[b"#define TWICE(a) a a\n", text].concat();
+    let mut environment = ptxfmt::Environment::default();
+    environment.defines = vec!["N=4".into(), "R(n)=%r##n".into()];
+    let findings = ptxfmt::lint_in(source, Selection::named("all").unwrap(), &environment);
+    findings_are_in_place(source, &findings);
+    let unit = ptxfmt::Unit::read(source, &environment);
+    if let Some((None, span)) = unit.definition_at(source.len() as u32 / 2) {
+        assert!(source.get(span.range()).is_some());
+    }
+    let formatted = ptxfmt::format_in(source, &Style::default(), Selection::none(), &environment);
+    if let Ok(Some(text)) = formatted.text {
+        let after = ptxfmt::lint_in(&text, Selection::none(), &environment);
+        assert_eq!(after, [], "formatting made a syntax error");
     }
 }
 

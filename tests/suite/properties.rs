@@ -15,6 +15,7 @@ type Samples = LazyLock<Vec<Vec<u8>>>;
 
 static PTX: Samples = LazyLock::new(|| read_all(&["format", "lint"]));
 static HOSTS: Samples = LazyLock::new(|| read_all(&["inline"]));
+static MACROS: Samples = LazyLock::new(|| read_all(&["preprocessor"]));
 
 fn read_all(folders: &[&str]) -> Vec<Vec<u8>> {
     folders.iter().copied().flat_map(fixtures).map(|path| std::fs::read(path).unwrap()).collect()
@@ -139,6 +140,12 @@ proptest! {
     #[test]
     fn analyses_take_any_flow(choices in prop::collection::vec(any::<u8>(), 1..64)) {
         invariants::fixes_settle(variant(&choices).as_bytes());
+    }
+
+    #[test]
+    fn the_preprocessor_takes_anything(source in damaged(&MACROS)) {
+        invariants::expansion_is_in_place(&source);
+        invariants::fixes_settle(&source);
     }
 
     #[test]

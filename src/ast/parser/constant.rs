@@ -60,7 +60,7 @@ const NEEDS_INTEGER: &str = "this needs an integer constant";
 const DIVIDES_BY_ZERO: &str = "this constant expression divides by zero";
 
 #[inline]
-fn precedence(operator: TokenKind) -> Option<u8> {
+pub(super) fn precedence(operator: TokenKind) -> Option<u8> {
     use TokenKind::*;
     Some(match operator {
         Question => 0,
@@ -334,7 +334,8 @@ impl Parser<'_, '_> {
                 Ok(self.checked(start, unary(operator, operand)))
             }
             TokenKind::OpenParen => self.nested(Self::parenthesized),
-            TokenKind::Name if !self.at_symbol() || self.dialect.preprocessed.is_some() => Ok(Value::Signed(self.number()?.value as i64)),
+            TokenKind::Name if self.dialect.preprocessed.is_some() => self.macro_term().map(|()| Value::Signed(1)),
+            TokenKind::Name if !self.at_symbol() => Ok(Value::Signed(self.number()?.value as i64)),
             _ => self.expected("a constant"),
         }
     }

@@ -249,7 +249,7 @@ impl Parser<'_, '_> {
     /// A register, a variable, `_` or a constant.
     #[inline(always)]
     fn scalar(&mut self) -> Parsed {
-        if self.token.kind.is_word() && self.text() != b"WARP_SZ" {
+        if self.token.kind.is_word() && self.text() != b"WARP_SZ" && !self.at_macro_expression() {
             self.name_operand(Marks::empty())
         } else {
             self.other_scalar()
@@ -350,7 +350,7 @@ impl Parser<'_, '_> {
         {
             return self.expected("a register, a variable or a constant");
         }
-        if !self.at_symbol() {
+        if !self.at_symbol() || self.at_macro_expression() {
             return self
                 .integer()
                 .map(|value| self.push_constant(self.since(start), Constant::Int(value)));

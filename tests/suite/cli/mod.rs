@@ -3,6 +3,7 @@
 mod adoption;
 mod commands;
 mod configuration;
+mod dumps;
 #[cfg(unix)]
 mod faults;
 mod inline_asm;
@@ -12,6 +13,7 @@ mod modes;
 mod only_ptx;
 mod origins;
 mod output;
+mod preprocessor;
 mod walk;
 
 use std::fs;

@@ -88,10 +88,10 @@ fn select_replaces_the_default_rules_and_ignore_takes_from_them() {
 
 #[test]
 fn a_note_fails_no_run() {
-    Project::with(&[("a.ptx", &format!("#define A\n{CLEAN}"))])
+    Project::with(&[("a.ptx", &CLEAN.replace("8.5", "9.9"))])
         .run("--check")
         .exits(0)
-        .says("note[preprocessor]");
+        .says("note[newer-version]");
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn edits_give_the_text_of_the_command_line_and_any_part_of_them_keeps_the_progra
     let texts = fixtures("").into_iter().filter_map(|path| std::fs::read_to_string(path).ok());
     for text in texts.filter(|text| ptxfmt::parse(text.as_bytes()).syntax_errors().is_empty()) {
         for text in [format!("\u{feff}{}", text.replace('\n', "\r\n")), text] {
-            if !ptxfmt::parse(text.as_bytes()).syntax_errors().is_empty() {
+            if !ptxfmt::lint(text.as_bytes(), ptxfmt::Selection::none()).is_empty() {
                 continue;
             }
             let edits = editor.open("a.ptx", &text).format();

@@ -7,6 +7,7 @@ mod diagnostics;
 mod formatting;
 mod hover;
 mod navigation;
+mod preprocessor;
 mod protocol;
 mod signature_help;
 mod structure;

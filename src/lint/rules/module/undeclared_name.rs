@@ -140,6 +140,12 @@ fn describe(
         nearby().filter(is_range_of).rfind(|it| it.scope.touches(span.start))
     {
         past_range(context, finding, range, missing);
+    } else if text.starts_with(b"_optix_") || text.starts_with(b"_rt_") {
+        finding.help(
+            "OptiX resolves `_optix_*` and `_rt_*` calls itself; allow them with \
+             `// ptxfmt: allow-file(undeclared-name)`, or with `per-file-ignores` under `[lint]` \
+             in ptxfmt.toml",
+        );
     } else if locals.is_some() {
         advise(context, function, finding, missing);
     }

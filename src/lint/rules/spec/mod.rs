@@ -7,9 +7,9 @@ mod invalid_address;
 mod invalid_constant;
 mod invalid_modifier;
 mod invalid_operand;
+mod missing_include;
 mod non_ascii_comment;
 mod parameter_access;
-pub mod preprocessor;
 mod raise_header;
 pub mod syntax;
 mod unknown_instruction;
@@ -24,7 +24,7 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &invalid_operand::RULE,
     &non_ascii_comment::RULE,
     &parameter_access::RULE,
-    &preprocessor::RULE,
+    &missing_include::RULE,
     &syntax::RULE,
     &unknown_instruction::RULE,
     &unsupported_feature::RULE,

@@ -3,6 +3,7 @@
 mod dead_result;
 mod deprecated_feature;
 pub mod invalid_suppression;
+mod preprocessor;
 mod removal;
 mod unreachable_code;
 mod unused_label;
@@ -15,6 +16,7 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &dead_result::RULE,
     &deprecated_feature::RULE,
     &invalid_suppression::RULE,
+    &preprocessor::RULE,
     &unreachable_code::RULE,
     &unused_label::RULE,
     &unused_register::RULE,

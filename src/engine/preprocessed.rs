@@ -1,0 +1,139 @@
+//! A source for the C preprocessor: formatted as it is written, and linted as it expands.
+
+use bstr::ByteSlice;
+
+use super::read::{Reading, read};
+use super::{Checked, Formatted, Refusal, macro_hints};
+use crate::ast::Module;
+use crate::ast::dialect::{Dialect, code_span};
+use crate::ast::parser::SYNTAX;
+use crate::diagnostic::{Finding, Severity};
+use crate::fmt::{Goal, Style, prove};
+use crate::lexer::{Lexer, TokenKind};
+use crate::lint::{self, Selection};
+use crate::preprocessor::{Environment, Expansion};
+use crate::source::Span;
+
+pub struct Preprocessed<'s> {
+    source: &'s [u8],
+    dialect: Dialect,
+    environment: &'s Environment,
+    pub expansion: Expansion<'s>,
+    /// Whether it is linted only through the files that include it.
+    is_header: bool,
+}
+
+fn tokens(text: &[u8]) -> impl Iterator<Item = (TokenKind, Span)> {
+    Lexer::new(text, Span::of(0..text.len())).code()
+}
+
+fn has_version(text: &[u8]) -> bool {
+    tokens(text).any(|(_, span)| &text[span.range()] == b".version")
+}
+
+impl<'s> Preprocessed<'s> {
+    /// There is none for a source that goes to `ptxas` as it is.
+    pub fn of(source: &'s [u8], dialect: Dialect, environment: &'s Environment) -> Option<Self> {
+        let is_needed = dialect.preprocessed.is_some()
+            || (environment.may_be_header && dialect.fragment)
+            || environment.may_expand(source);
+        (is_needed && dialect.nul.is_none()).then(|| Self::new(source, dialect, environment))
+    }
+
+    fn new(source: &'s [u8], mut dialect: Dialect, environment: &'s Environment) -> Self {
+        dialect.preprocessed.get_or_insert_default();
+        let header = (environment.may_be_header)
+            .then(|| Expansion::of_header(source, dialect.code, environment))
+            .filter(|it| !has_version(it.text()));
+        let is_header = header.is_some();
+        let expansion = header.unwrap_or_else(|| Expansion::of(source, dialect.code, environment));
+        // Whatever its name, a file of nothing but definitions is a header.
+        let is_header = is_header || (expansion.text().is_empty() && !has_version(source));
+        Self { source, dialect, environment, expansion, is_header }
+    }
+
+    /// What `ptxas` would read, if that is known.
+    pub fn module(&self) -> Option<Module<'_>> {
+        let text = self.expansion.text();
+        (self.expansion.is_complete && !self.is_header)
+            .then(|| read(text, Dialect { preprocessed: None, ..Dialect::of(text) }, None).module)
+    }
+
+    pub fn lint(&self, rules: Selection) -> Vec<Finding> {
+        self.findings(self.module().as_ref(), rules)
+    }
+
+    pub fn findings(&self, module: Option<&Module>, rules: Selection) -> Vec<Finding> {
+        let (expansion, text) = (&self.expansion, self.expansion.text());
+        let mut findings = match module {
+            Some(module) => lint::run(module, rules),
+            None if self.is_header || expansion.is_rejected() => Vec::new(),
+            None => unclosed_block(text).into_iter().collect(),
+        };
+        macro_hints::add(text, Some(expansion), &mut findings);
+        let is_selected = |rule| rule == SYNTAX || rules.rules().any(|it| it.name == rule);
+        let mut traced: Vec<_> = (expansion.faults().filter(|it| is_selected(it.finding.rule)))
+            .chain(findings.into_iter().map(|finding| expansion.trace(finding)))
+            .collect();
+        lint::suppress_written(expansion, module, rules, &mut traced);
+        expansion.blame(traced)
+    }
+
+    /// Formatting would change what `__LINE__` gives.
+    fn print(&self, style: &Style, goal: Goal) -> Option<Reading<'s>> {
+        (!self.expansion.counts_lines).then(|| read(self.source, self.dialect, Some((style, goal))))
+    }
+
+    pub fn check(&self, style: &Style, rules: Selection) -> Checked {
+        let findings = self.lint(rules);
+        let is_readable = findings.iter().all(|it| it.rule != SYNTAX);
+        let reading = is_readable.then(|| self.print(style, Goal::FirstDifference)).flatten();
+        Checked { first_difference: reading.and_then(|it| it.first_difference), findings }
+    }
+
+    pub fn format(&self, style: &Style, rules: Selection) -> Formatted {
+        let module = self.module();
+        let unchanged = |text| Formatted { text, findings: self.findings(module.as_ref(), rules) };
+        if self.findings(module.as_ref(), Selection::none()).iter().any(|it| it.rule == SYNTAX) {
+            return unchanged(Err(Refusal::Syntax));
+        }
+        let text = match self.print(style, Goal::Text).map_or(Ok(None), |it| it.text) {
+            Ok(Some(text)) => text,
+            Ok(None) => return unchanged(Ok(None)),
+            Err(offset) => return unchanged(Err(Refusal::Unproven { offset })),
+        };
+        let dialect = Dialect { code: code_span(&text), ..self.dialect };
+        let new = Preprocessed::new(&text, dialect, self.environment);
+        if let Err(offset) = self.expands_like(&new) {
+            return unchanged(Err(Refusal::Unproven { offset }));
+        }
+        let findings = if rules == Selection::none() { Vec::new() } else { new.lint(rules) };
+        Formatted { text: Ok(Some(text)), findings }
+    }
+
+    /// To the preprocessor, a space or a line break may matter where it does not to `ptxas`.
+    fn expands_like(&self, new: &Preprocessed) -> Result<(), u32> {
+        let (old, source) = (self.expansion.text(), Span::of(0..self.source.len()));
+        let proof = prove(old, Span::of(0..old.len()), new.expansion.text()).map_err(|offset| {
+            self.expansion.in_file(source, Span::new(offset, offset + 1)).unwrap_or(source).start
+        });
+        proof.and(if new.expansion.is_rejected() { Err(0) } else { Ok(()) })
+    }
+}
+
+/// A `{` that is never closed, in a text that lacks a header's macros.
+fn unclosed_block(text: &[u8]) -> Option<Finding> {
+    let mut open = Vec::new();
+    for (kind, span) in tokens(text) {
+        match kind {
+            TokenKind::OpenBrace => open.push(span),
+            TokenKind::CloseBrace => _ = open.pop(),
+            _ => {}
+        }
+    }
+    // A macro on the last line may close it.
+    let last = text.lines().next_back()?.trim_ascii();
+    let ends_in_macro = last.first().is_some_and(u8::is_ascii_uppercase) && !last.ends_with(b":");
+    let opening = open.pop().filter(|_| !ends_in_macro)?;
+    Some(Finding::new(SYNTAX, Severity::Error, opening, "this `{` is never closed"))
+}
