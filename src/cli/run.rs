@@ -59,19 +59,18 @@ impl Run<'_> {
         }
         let mut inputs = self.discover(|discovery| discovery.inputs())?;
         // A header is rewritten before any file that includes it is read.
-        let is_header = |input: &Input| input.config.includes(&input.absolute);
-        inputs.sort_by_cached_key(|input| !is_header(input));
-        let (headers, others) = inputs.split_at(inputs.partition_point(is_header));
-        self.progress.set_total(inputs.len());
+        let headers: Vec<Input> = inputs.extract_if(.., |input| is_header(input)).collect();
+        self.progress.set_total(headers.len() + inputs.len());
 
         let size = |input: &Input| input.size;
-        let has_threads = schedule::start_threads(options.jobs, inputs.iter().map(size))?;
+        let has_threads =
+            schedule::start_threads(options.jobs, headers.iter().chain(&inputs).map(size))?;
         let work = |input: &Input| {
             let outcome = self.job.process_file(input);
             self.progress.advance();
             outcome
         };
-        for batch in schedule::batches(headers, size).chain(schedule::batches(others, size)) {
+        for batch in schedule::batches(&headers, size).chain(schedule::batches(&inputs, size)) {
             let outcomes = match has_threads {
                 true => schedule::map(batch, size, work),
                 false => batch.iter().map(work).collect(),
@@ -156,6 +155,14 @@ impl Run<'_> {
         self.console.summary += &discovery.summary;
         self.console.flush().map(|()| found)
     }
+}
+
+fn is_header(input: &Input) -> bool {
+    let lacks_version = |text: &[u8]| memchr::memmem::find(text, b".version").is_none();
+    // A pipe, which has no size, can be read only once.
+    input.size > 0
+        && input.config.includes(&input.absolute)
+        && contents::read(&input.path).is_ok_and(|text| lacks_version(&text))
 }
 
 fn echo(source: &[u8]) -> io::Result<()> {

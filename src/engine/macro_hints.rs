@@ -42,6 +42,7 @@ pub fn add(text: &[u8], expansion: Option<&Expansion>, findings: &mut [Finding])
     let is_about_word = |it: &&mut Finding| {
         it.severity == Severity::Error
             && it.labels.is_empty()
+            && !it.message.contains("label")
             && matches!(
                 it.rule,
                 "syntax" | "undeclared-name" | "unknown-instruction" | "invalid-modifier"

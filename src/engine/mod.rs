@@ -120,7 +120,7 @@ pub fn lint_in(source: &[u8], rules: Selection, environment: &Environment) -> Ve
     }
 }
 
-fn lint_plain(module: &Module, rules: Selection) -> Vec<Finding> {
+pub(crate) fn lint_plain(module: &Module, rules: Selection) -> Vec<Finding> {
     let mut findings = lint::run(module, rules);
     macro_hints::add(module.source, None, &mut findings);
     findings

@@ -38,11 +38,6 @@ impl<'s> Macros<'s> {
         self.0.macros.insert(name.into(), None);
     }
 
-    /// Makes `name` unknown again.
-    pub fn forget(&mut self, name: &[u8]) {
-        self.0.macros.remove(name);
-    }
-
     pub fn is_defined(&self, name: &[u8]) -> bool {
         self.0.is_defined(name) == Some(true)
     }

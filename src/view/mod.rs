@@ -51,7 +51,7 @@ pub use crate::ast::initial_value::{InitialValue, InitialValueKind};
 pub use crate::ast::item::{AttributeKind as Attribute, Linkage};
 use crate::diagnostic::Finding;
 use crate::lexer::Lexer;
-use crate::lint::{self, Selection};
+use crate::lint::Selection;
 use crate::source::Span;
 
 impl<'s> Module<'s> {
@@ -59,7 +59,7 @@ impl<'s> Module<'s> {
     pub fn lint(&self, rules: Selection) -> Vec<Finding> {
         match self.preprocessed {
             Some(_) => crate::engine::lint(self.source, rules),
-            None => lint::run(self, rules),
+            None => crate::engine::lint_plain(self, rules),
         }
     }
 

@@ -210,15 +210,15 @@ fn comments_allow_findings_at_the_call_the_definition_or_the_include() {
 fn a_fix_edits_the_written_text_unless_another_branch_may_need_it() {
     let fix = |body: &str| {
         let project = Project::with(&[("k.ptx", &module("#define N 1 // one", body))]);
-        project.run("lint --fix --select unused-label");
+        project.run("lint --fix --select unused-register");
         project.read("k.ptx")
     };
-    let fixed = fix("mov.u32 %r1,N;\nIDLE:\nret;");
+    let fixed = fix("mov.u32 %r1,N;\n.reg .b32 IDLE;\nret;");
     assert!(
         !fixed.contains("IDLE") && fixed.contains("%r1,N;") && fixed.contains("// one"),
         "{fixed}"
     );
-    assert!(fix("#ifdef X\nbra IDLE;\n#endif\nIDLE:\nret;").contains("IDLE:"));
+    assert!(fix("#ifdef X\nnot.b32 IDLE, 1;\n#endif\n.reg .b32 IDLE;").contains("32 IDLE;"));
 }
 
 #[test]
