@@ -30,6 +30,11 @@ pub fn start() -> io::Result<()> {
     Ok(())
 }
 
+/// Whether another thread can be had without starting it.
+pub fn are_started() -> bool {
+    UNSTARTED.lock().unwrap_or_else(PoisonError::into_inner).is_none()
+}
+
 /// `wanted` threads, or as many as there are.
 pub fn worth_using(wanted: usize) -> usize {
     if wanted <= 1 || start().is_err() { 1 } else { wanted.min(rayon::current_num_threads()) }

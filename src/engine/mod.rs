@@ -113,6 +113,7 @@ pub fn lint(source: &[u8], rules: Selection) -> Vec<Finding> {
 
 /// As [`lint()`], with includes and defines. Findings in included files come last.
 pub fn lint_in(source: &[u8], rules: Selection, environment: &Environment) -> Vec<Finding> {
+    lint::start_threads(source, rules);
     match Form::of(source, environment) {
         Form::Plain(dialect) => lint_plain(&read(source, dialect, None).module, rules),
         Form::Preprocessed(it) => it.lint(rules),
@@ -138,6 +139,7 @@ pub fn check_in(
     rules: Selection,
     environment: &Environment,
 ) -> Checked {
+    lint::start_threads(source, rules);
     let reading = match Form::of(source, environment) {
         Form::Plain(dialect) => read(source, dialect, Some((style, Goal::FirstDifference))),
         Form::Preprocessed(it) => return it.check(style, rules),

@@ -14,7 +14,9 @@ use crate::source::Span;
 use crate::threads;
 
 /// Each thread has to learn the file's statements anew, which less text than this does not repay.
-const BYTES_A_THREAD: usize = 512 << 10;
+const BYTES_A_THREAD: usize = 256 << 10;
+/// With less, starting a thread saves no time that anyone would notice.
+const BYTES_A_NEW_THREAD: usize = 4 << 20;
 /// Parts are of uneven cost, so each thread gets several.
 const PARTS_A_THREAD: usize = 8;
 
@@ -70,7 +72,12 @@ pub fn read<'s>(
             .filter(|_| module.syntax_errors.is_empty());
         Part { span, proof: text.map_or(Ok(()), |text| prove(source, span, text)), module, printed }
     };
-    let threads = threads::worth_using(source.len() / BYTES_A_THREAD);
+    // Printing and proving new text is several times the work.
+    let wants_text = printing.is_some_and(|(_, goal)| goal == Goal::Text);
+    let is_eager = wants_text || threads::are_started();
+    let threads = threads::worth_using(
+        source.len() / if is_eager { BYTES_A_THREAD } else { BYTES_A_NEW_THREAD },
+    );
     let mut parts =
         threads::map(&cut(source, dialect, threads), threads, Workspace::new, read_part);
     if let Some(unclean) = parts[..parts.len() - 1].iter().position(|part| !part.ends_cleanly()) {
@@ -78,7 +85,7 @@ pub fn read<'s>(
         parts.truncate(unclean);
         parts.push(read_part(&mut Workspace::new(), &rest));
     }
-    join(source, dialect.code, parts, printing.is_some_and(|(_, goal)| goal == Goal::Text))
+    join(source, dialect.code, parts, wants_text)
 }
 
 /// Cuts after lines that hold only `}`. Whether each closes a function is seen once it is parsed.

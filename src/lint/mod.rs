@@ -17,6 +17,6 @@ mod written;
 pub use registry::{Selection, UnknownRule, rules};
 pub use requires::{NoHeader, Requirements, requires};
 pub use rule::{Group, Rule};
-pub(crate) use run::run;
+pub(crate) use run::{run, start_threads};
 pub(crate) use run_asm::run_asm;
 pub(crate) use written::suppress_written;

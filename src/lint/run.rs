@@ -12,7 +12,7 @@ use crate::diagnostic::Finding;
 use crate::threads;
 
 /// How much text repays another thread: for the `spec` rules alone, and with any analysis.
-const SPEC_BYTES_A_THREAD: usize = 2 << 20;
+const SPEC_BYTES_A_THREAD: usize = 4 << 20;
 const BYTES_A_THREAD: usize = 32 << 10;
 /// Functions are checked in waves, so that a flood of findings is noticed at the same place in
 /// every run.
@@ -25,6 +25,13 @@ pub fn run(module: &Module, selection: Selection) -> Vec<Finding> {
     let mut findings = run_noting(module, selection, None);
     origin::attach(module, &mut findings);
     findings
+}
+
+/// Gives the number of threads that the rules are worth. Started early, they share the parsing too.
+pub fn start_threads(source: &[u8], selection: Selection) -> usize {
+    let is_spec_only = selection.rules().all(|rule| rule.group == Group::Spec);
+    let bytes_a_thread = if is_spec_only { SPEC_BYTES_A_THREAD } else { BYTES_A_THREAD };
+    threads::worth_using(source.len() / bytes_a_thread)
 }
 
 /// With `demands`, the version and target count as unknown, and what is asked of them is noted.
@@ -40,9 +47,7 @@ pub fn run_noting(
         return findings;
     }
     let context = ModuleContext::new(module).judging(selection.deployment(), demands);
-    let is_spec_only = rules.iter().all(|rule| rule.group == Group::Spec);
-    let bytes_a_thread = if is_spec_only { SPEC_BYTES_A_THREAD } else { BYTES_A_THREAD };
-    let threads = threads::worth_using(module.source.len() / bytes_a_thread);
+    let threads = start_threads(module.source, selection);
     let mut function_checks = Vec::new();
     for rule in rules {
         for check in rule.checks {

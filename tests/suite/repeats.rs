@@ -1,5 +1,5 @@
-//! A statement that differs from an earlier one only in its digits is not parsed again. A blank at
-//! the end of its line makes the parser read it all the same, so the two ways can be compared.
+//! A statement that differs from an earlier one only in its digits is not parsed again. A comment
+//! in it or a blank after it makes the parser read it all the same, so the two ways can be compared.
 
 use ptxfmt::Selection;
 use ptxfmt::ast::Operand;
@@ -84,7 +84,8 @@ fn meaning(source: &str) -> Vec<String> {
 fn a_repeat_means_what_it_would_if_it_were_parsed() {
     for seed in 0..300 {
         let text = kernel(&mut fastrand::Rng::with_seed(seed));
-        let [repeated, parsed] = ["\r\n", " \n"].map(|ending| meaning(&text.replace('\n', ending)));
+        let repeated = meaning(&text.replace(';', "    ;").replace('\n', "\r\n"));
+        let parsed = meaning(&text.replace(';', "/**/;").replace('\n', " \n"));
         assert_eq!(repeated, parsed, "in:\n{text}");
     }
 }

@@ -20,8 +20,9 @@ pub enum Enclosure {
 
 /// Moves a buffer's contents into an allocation that fits them. A small buffer is kept for reuse.
 fn fitted<T>(buffer: &mut Vec<T>) -> Vec<T> {
-    const LARGEST_COPIED: usize = 32 << 10;
+    const LARGEST_COPIED: usize = 1 << 20;
     if size_of_val(buffer.as_slice()) > LARGEST_COPIED {
+        buffer.shrink_to_fit();
         return std::mem::take(buffer);
     }
     let mut contents = Vec::with_capacity(buffer.len());

@@ -194,7 +194,10 @@ impl Parser<'_, '_> {
                 Meaning::Instruction { .. } => start + print.length,
                 _ => start + usize::from(entry.length),
             };
-            let Some((next_gap, next)) = line_break(source, end) else { break };
+            let may_share_line =
+                matches!(entry.meaning, Meaning::Instruction { .. }) && relay.skips_all();
+            let any_gap = || may_share_line.then(|| Gap::read(source, end));
+            let Some((next_gap, next)) = line_break(source, end).or_else(any_gap) else { break };
             let span = Span::of(start..end);
             let holes = &memo.holes[range(entry.first_hole, entry.hole_count)];
             match entry.meaning {

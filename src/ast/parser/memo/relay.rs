@@ -17,11 +17,16 @@ impl<'k> Relay<'k> {
         Self { sink, margin, skipped: None }
     }
 
+    #[inline(always)]
+    pub fn skips_all(&self) -> bool {
+        self.margin == Margin::Ignored
+    }
+
     /// Skips a statement if it is in its place, at one of the depths where it is `settled`.
     #[inline(always)]
     pub fn skips(&mut self, settled: u32, is_label: bool, gap: Gap, end: u32) -> bool {
         let Margin::At { depth, statement_indent, label_indent } = self.margin else {
-            return self.margin == Margin::Ignored;
+            return self.skips_all();
         };
         let indent = if is_label { label_indent } else { statement_indent };
         let is_skipped = settled >> depth & 1 == 1 && gap.is_indent(indent);
