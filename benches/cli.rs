@@ -1,122 +1,106 @@
-//! Times the command line beside `ptxas` and `ptxlint`, which must be on the PATH.
+//! Times the command line on real compiler output, beside `ptxas` and ptxlint.
 //!
-//! `cargo bench --bench cli [-- peers|interfaces|scale]`
+//! `cargo bench --bench cli [-- libraries|memory|commands]`
 
 mod support;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use support::inputs;
+use support::inputs::{self, FOLDER, Library};
 use support::process::{self, Trial, race};
 
-const BYTES: usize = 5 << 20;
-const FINDINGS: usize = 100_000;
+fn ptxfmt<'a>(flags: &str, paths: &[&Path]) -> Trial<'a> {
+    Trial::new(Path::new(env!("CARGO_BIN_EXE_ptxfmt")), flags, paths)
+}
 
-fn ptxfmt<'a>(flags: &str, path: &Path) -> Trial<'a> {
-    Trial::new(env!("CARGO_BIN_EXE_ptxfmt"), flags, &[path])
+/// A run that may have findings.
+fn lenient(trial: Trial) -> Trial {
+    Trial { statuses: &[0, 1], ..trial }
 }
 
 fn write(folder: &Path, name: &str, text: impl AsRef<[u8]>) -> PathBuf {
     let path = folder.join(name);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(&path, text).unwrap();
     path
 }
 
-/// A folder of formatted files, with a hundred in each subfolder.
-fn tree(folder: &Path, files: usize, bytes: impl Fn(usize) -> usize) -> Vec<PathBuf> {
-    let text = |index| inputs::formatted(&inputs::compiled(bytes(index)));
-    (0..files).map(|at| write(folder, &format!("{}/{at}.ptx", at / 100), text(at))).collect()
-}
-
 fn megabytes(path: &Path) -> f64 {
-    fs::metadata(path).unwrap().len() as f64 / 1e6
+    inputs::size(path) as f64 / 1e6
 }
 
-fn peers(folder: &Path) {
-    println!("| `--check` | MB | Wall, ms | `ptxas` CPU | `ptxas` wall | ptxlint wall | Peak MB |");
-    println!("|---|{}", "--:|".repeat(6));
-    let large = inputs::SHAPES.iter().map(|&(name, make)| (name, make(BYTES), 9));
-    for (name, text, rounds) in large.chain([("small file", inputs::compiled(100), 101)]) {
-        let path = &write(folder, "a.ptx", inputs::formatted(&text));
-        let [ours, ptxas, ptxlint] = race(
-            rounds,
-            [ptxfmt("--check", path), Trial::ptxas(path), Trial::new("ptxlint", "", &[path])],
-        );
-        println!(
-            "| {name} | {:.3} | {:.1} | {:.1}× | {:.1}× | {:.1}× | {:.0} |",
-            megabytes(path),
-            ours.wall * 1e3,
-            ptxas.cpu / ours.cpu,
-            ptxas.wall / ours.wall,
-            ptxlint.wall / ours.wall,
-            ours.peak_bytes / 1e6,
-        );
-    }
-    let root = &folder.join("tree");
-    let files = tree(root, 400, |index| 1000 << (index % 10));
-    let files: Vec<&Path> = files.iter().map(PathBuf::as_path).collect();
-    let [ours, ptxlint] = race(5, [ptxfmt("--check", root), Trial::new("ptxlint", "", &files)]);
-    println!(
-        "| 400 files | {:.3} | {:.1} | | | {:.1}× | {:.0} |\n",
-        files.iter().copied().map(megabytes).sum::<f64>(),
-        ours.wall * 1e3,
-        ptxlint.wall / ours.wall,
-        ours.peak_bytes / 1e6,
+/// How many times cheaper `--check` is than its peers, once the file is formatted.
+fn ratios(folder: &Path, file: &Path) -> [f64; 3] {
+    let path = &[&*write(folder, "a.ptx", inputs::formatted(file))];
+    let [spec, default, ptxas, ptxlint] = race(
+        7,
+        [
+            ptxfmt("--check --select spec", path),
+            lenient(ptxfmt("--check", path)),
+            Trial::ptxas(path[0]),
+            lenient(Trial::new(&FOLDER.join("bin/ptxlint"), "", path)),
+        ],
     );
+    [ptxas.cpu / spec.cpu, ptxas.cpu / default.cpu, ptxlint.wall / default.wall]
 }
 
-fn interfaces(folder: &Path) {
-    println!("| Command | Input | MB | Wall, ms | `ptxas` wall | Peak MB |");
-    println!("|---|---|{}", "--:|".repeat(4));
-    let row = |flags: &str, (input, text): (&str, &str), status: i32, ptxas_status: i32| {
-        let (path, original) = (&folder.join("a.ptx"), &write(folder, "original.ptx", text));
-        let restore = &|| _ = fs::copy(original, path).unwrap();
-        let ours = match flags {
-            "-" => Trial { stdin: Some(original), ..ptxfmt("", Path::new("-")) },
-            _ => Trial { status, prepare: restore, ..ptxfmt(flags, path) },
-        };
-        let [ours, ptxas] =
-            race(5, [ours, Trial { status: ptxas_status, ..Trial::ptxas(original) }]);
-        println!(
-            "| `{}` | {input} | {:.1} | {:.0} | {:.1}× | {:.0} |",
-            format!("ptxfmt {flags}").trim_end(),
-            megabytes(original),
-            ours.wall * 1e3,
-            ptxas.wall / ours.wall,
-            ours.peak_bytes / 1e6,
-        );
+fn libraries(folder: &Path) {
+    let row = |name: &str, files: &[[f64; 3]], summary: fn(Vec<f64>) -> f64| {
+        let column = |at: usize| summary(files.iter().map(|ratios| ratios[at]).collect());
+        println!("| {name} | {:.1}× | {:.1}× | {:.1}× |", column(0), column(1), column(2));
     };
-    let raw = ("unformatted", &inputs::compiled(BYTES)[..]);
-    for (flags, status) in [("", 0), ("-", 0), ("--check", 1), ("--diff", 1), ("lint", 0)] {
-        row(flags, raw, status, 0);
+    let mean = |all: Vec<f64>| (all.iter().map(|it| it.ln()).sum::<f64>() / all.len() as f64).exp();
+    println!("| `--check` | `spec`, `ptxas` CPU | Default, `ptxas` CPU | Default, ptxlint wall |");
+    println!("|---|--:|--:|--:|");
+    let mut all = Vec::new();
+    for library in Library::all() {
+        let files: Vec<_> = library.sample().iter().map(|file| ratios(folder, file)).collect();
+        row(&library.name, &files, mean);
+        all.extend(files);
     }
-    row("lint --select all", raw, 1, 0);
-    let faulty = ("100,000 errors", &inputs::faulty(FINDINGS)[..]);
-    for format in ["human", "concise", "json", "github", "sarif"] {
-        row(&format!("lint --output-format {format}"), faulty, 1, 255);
-    }
-    row("lint --fix --select unused-label", ("100,000 fixes", &inputs::fixable(FINDINGS)), 0, 0);
-    println!();
+    row(&format!("**Mean of {} files**", all.len()), &all, mean);
+    row("**Worst file**", &all, |all| all.into_iter().fold(f64::INFINITY, f64::min));
+    row("A `-G` build", &[ratios(folder, &FOLDER.join("debug.ptx"))], mean);
 }
 
-fn scale(folder: &Path) {
-    println!("| `--check` | Wall, ms | Peak MB |\n|---|--:|--:|");
-    let row = |name: String, path: &Path| {
-        let [ours] = race(3, [ptxfmt("--check", path)]);
-        println!("| {name} | {:.0} | {:.0} |", ours.wall * 1e3, ours.peak_bytes / 1e6);
-    };
-    for bytes in [40_000_000, 400_000_000] {
-        let path = &write(folder, "a.ptx", inputs::formatted(&inputs::compiled(bytes)));
-        row(format!("one file of {:.0} MB", megabytes(path)), path);
+fn memory(folder: &Path) {
+    println!("| Largest file of | MB | Peak MB, `spec` | Peak MB, default |\n|---|--:|--:|--:|");
+    for Library { name, files } in Library::all() {
+        let largest = files.iter().max_by_key(|it| inputs::size(it)).unwrap();
+        let path = &[&*write(folder, "a.ptx", inputs::formatted(largest))];
+        let trials = ["--check --select spec", "--check"].map(|flags| lenient(ptxfmt(flags, path)));
+        let [spec, default] = race(3, trials).map(|cost| cost.peak_bytes / 1e6);
+        println!("| {name} | {:.1} | {spec:.0} | {default:.0} |", megabytes(path[0]));
     }
-    for files in [5_000, 50_000] {
-        let root = &folder.join(files.to_string());
-        tree(root, files, |_| 100);
-        row(format!("{files} small files"), root);
+}
+
+fn commands(folder: &Path) {
+    let original = &*inputs::typical(2_000_000);
+    let text = fs::read_to_string(original).unwrap();
+    let copy = &*folder.join("copy.ptx");
+    let formatted = &*write(folder, "formatted.ptx", inputs::formatted(original));
+    let with_macro = format!("#define BRANCH bra\n{}", text.replace(" bra ", " BRANCH "));
+    let with_macro = &*write(folder, "macro.ptx", with_macro);
+    let faulty = &*write(folder, "faulty.ptx", text.replace(".s64", ".s32"));
+    let restore = &|| _ = fs::copy(original, copy).unwrap();
+
+    println!("| On {:.1} MB | Wall, ms | `ptxas` CPU | Peak MB |", megabytes(original));
+    println!("|---|--:|--:|--:|");
+    for (name, trial) in [
+        ("`ptxfmt`, rewriting every line", Trial { prepare: restore, ..ptxfmt("", &[copy]) }),
+        ("`ptxfmt -`", Trial { stdin: Some(original), ..ptxfmt("-", &[]) }),
+        ("`ptxfmt --diff`", ptxfmt("--diff", &[original])),
+        ("`ptxfmt lint`", ptxfmt("lint", &[original])),
+        ("`ptxfmt lint --select all`", ptxfmt("lint --select all", &[original])),
+        ("`ptxfmt lint`, through the preprocessor", ptxfmt("lint", &[with_macro])),
+        ("`ptxfmt lint`, with each `.s64` made `.s32`", ptxfmt("lint", &[faulty])),
+        ("`ptxfmt requires`", ptxfmt("requires", &[original])),
+        ("`ptxfmt compare`, with its formatted text", ptxfmt("compare", &[original, formatted])),
+    ] {
+        let [ours, ptxas] = race(5, [lenient(trial), Trial::ptxas(original)]);
+        let (wall, ratio, peak) = (ours.wall * 1e3, ptxas.cpu / ours.cpu, ours.peak_bytes / 1e6);
+        println!("| {name} | {wall:.0} | {ratio:.1}× | {peak:.0} |");
     }
-    println!();
 }
 
 fn main() {
@@ -125,10 +109,11 @@ fn main() {
     }
     let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
     for (name, table) in
-        [("peers", peers as fn(&Path)), ("interfaces", interfaces), ("scale", scale)]
+        [("libraries", libraries as fn(&Path)), ("memory", memory), ("commands", commands)]
     {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             table(tempfile::tempdir().unwrap().path());
+            println!();
         }
     }
 }

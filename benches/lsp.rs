@@ -1,4 +1,4 @@
-//! Times the language server through its pipes, beside `ptxas`, which must be on the PATH.
+//! Times the language server through its pipes, beside `ptxas`.
 //!
 //! `cargo bench --bench lsp`
 
@@ -14,7 +14,6 @@ use serde_json::{Value, json};
 use support::process::{self, Trial};
 use support::{inputs, timing};
 
-const BYTES: usize = 1 << 20;
 const ROUNDS: usize = 11;
 const URI: &str = "untitled:a.ptx";
 
@@ -89,57 +88,21 @@ fn at(line: usize, column: usize) -> Value {
     json!({ "line": line, "character": column })
 }
 
-fn diagnostics(folder: &Path) {
-    println!("| Edit to diagnostics | Breaking, ms | Mending, ms | `ptxas`, ms | Ratio |");
-    println!("|---|--:|--:|--:|--:|");
-    for (name, make) in inputs::SHAPES {
-        let (path, text) = (folder.join("a.ptx"), make(BYTES));
-        std::fs::write(&path, &text).unwrap();
-        let mut session = Session::open(folder, text);
-        let mut round = || {
-            let [ptxas] = process::race(1, [Trial::ptxas(&path)]);
-            let [breaking, mending] = session.edit();
-            [breaking, mending, ptxas.wall]
-        };
-        let rounds: Vec<[f64; 3]> = (0..ROUNDS).map(|_| round()).collect();
-        let [breaking, mending, ptxas] =
-            [0, 1, 2].map(|part| 1e3 * timing::median(rounds.iter().map(|it| it[part]).collect()));
-        let ratio = breaking.max(mending) / ptxas;
-        println!("| {name} | {breaking:.1} | {mending:.1} | {ptxas:.0} | {ratio:.3} |");
-    }
-}
-
-fn requests(folder: &Path) {
-    const REGISTER: &str = "mul.wide.u32 \t%rd";
-    println!("\n| Request, ms | Compiler output | One huge function |\n|---|--:|--:|");
-    let mut sessions =
-        [inputs::compiled, inputs::one_function].map(|make| Session::open(folder, make(BYTES)));
-    for (method, subject, needle) in [
-        ("hover", " of a register", REGISTER),
-        ("hover", " of an instruction", "ld.global"),
-        ("completion", " of a name", REGISTER),
-        ("completion", " of a modifier", "ld.global."),
-        ("definition", "", REGISTER),
-        ("references", "", REGISTER),
-        ("documentHighlight", "", REGISTER),
-        ("rename", "", REGISTER),
-        ("codeAction", "", REGISTER),
-        ("documentSymbol", "", REGISTER),
-        ("foldingRange", "", REGISTER),
-        ("semanticTokens/range", ", 60 lines", REGISTER),
-        ("semanticTokens/full", "", REGISTER),
-        ("rangeFormatting", ", 60 lines", REGISTER),
-        ("formatting", ", every line changed", REGISTER),
-    ] {
-        let [many, one] = sessions.each_mut().map(|it| 1e3 * it.request(method, needle));
-        println!("| `{method}`{subject} | {many:.1} | {one:.1} |");
-    }
-}
-
 fn main() {
-    if !process::launch_if_asked() {
-        let folder = tempfile::tempdir().unwrap();
-        diagnostics(folder.path());
-        requests(folder.path());
+    if process::launch_if_asked() {
+        return;
+    }
+    let (folder, path) = (tempfile::tempdir().unwrap(), &inputs::typical(1_000_000));
+    let mut session = Session::open(folder.path(), std::fs::read_to_string(path).unwrap());
+    let [ptxas] = process::race(ROUNDS, [Trial::ptxas(path)]);
+    let row = |name: &str, seconds: f64| {
+        println!("| {name} | {:.1} | {:.1}× |", seconds * 1e3, ptxas.wall / seconds);
+    };
+    println!("| On {:.1} MB | ms | `ptxas` wall |\n|---|--:|--:|", inputs::size(path) as f64 / 1e6);
+    let edits: Vec<[f64; 2]> = (0..ROUNDS).map(|_| session.edit()).collect();
+    let slower = edits.iter().map(|[breaking, mending]| breaking.max(*mending));
+    row("From an edit to its diagnostics", timing::median(slower.collect()));
+    for method in ["hover", "completion", "rename", "semanticTokens/full", "formatting"] {
+        row(&format!("`{method}`"), session.request(method, ", %r"));
     }
 }

@@ -1,7 +1,6 @@
 //! What the benchmarks share. Each uses a part of it.
 #![allow(dead_code)]
 
-pub mod bare;
 pub mod inputs;
 pub mod process;
 pub mod timing;

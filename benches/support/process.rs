@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use wait4::Wait4;
 
-use super::inputs::CHECK_ONLY;
+use super::inputs::FOLDER;
 use super::timing::median;
 
 /// A child's peak memory starts at its parent's, so a fresh copy of the benchmark starts each one.
@@ -20,24 +20,32 @@ pub struct Cost {
     pub peak_bytes: f64,
 }
 
-/// A command, the status that it must end with, and what to do before each run.
+/// A command, the statuses that it may end with, and what to do before each run.
 pub struct Trial<'a> {
     pub words: Vec<String>,
-    pub status: i32,
+    pub statuses: &'a [i32],
     pub stdin: Option<&'a Path>,
     pub prepare: &'a dyn Fn(),
 }
 
 impl Trial<'_> {
-    pub fn new(program: &str, flags: &str, paths: &[&Path]) -> Self {
-        let flags = [program].into_iter().chain(flags.split_whitespace()).map(String::from);
+    pub fn new(program: &Path, flags: &str, paths: &[&Path]) -> Self {
+        let flags = flags.split_whitespace().map(String::from);
+        let flags = [program.display().to_string()].into_iter().chain(flags);
         let words = flags.chain(paths.iter().map(|path| path.display().to_string())).collect();
-        Self { words, status: 0, stdin: None, prepare: &|| () }
+        Self { words, statuses: &[0], stdin: None, prepare: &|| () }
     }
 
     /// `ptxas`, which only checks the file.
     pub fn ptxas(path: &Path) -> Self {
-        Self::new("ptxas", &format!("-c {CHECK_ONLY} -o /dev/null"), &[path])
+        const OLDEST: u32 = 75;
+        let text = std::fs::read_to_string(path).unwrap();
+        let target = text.split_once(".target sm_").unwrap().1;
+        let target = target.split(|it: char| !it.is_alphanumeric()).next().unwrap();
+        let is_old = target.parse().is_ok_and(|number: u32| number < OLDEST);
+        let architecture = if is_old { &OLDEST.to_string() } else { target };
+        let flags = format!("-c -arch=compute_{architecture} -o /dev/null");
+        Self::new(&FOLDER.join("cuda/nvidia/cu13/bin/ptxas"), &flags, &[path])
     }
 
     fn run(&self) -> Cost {
@@ -48,9 +56,9 @@ impl Trial<'_> {
         let report = String::from_utf8_lossy(&output.stdout);
         let numbers: Vec<f64> = report.split_whitespace().flat_map(str::parse).collect();
         let [status, wall, cpu, peak_bytes] = numbers[..] else {
-            panic!("cannot run `{}`; is it on the PATH?", self.words[0]);
+            panic!("cannot run `{}`", self.words[0]);
         };
-        assert_eq!(status as i32, self.status, "the exit status of {:.4?}", self.words);
+        assert!(self.statuses.contains(&(status as i32)), "{:?} gave {status}", self.words);
         Cost { wall, cpu, peak_bytes }
     }
 }
