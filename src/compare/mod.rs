@@ -16,6 +16,7 @@ use std::fmt;
 use rayon::prelude::*;
 
 use self::listing::Listing;
+pub(crate) use self::pairing::pair_modules;
 use self::reader::{Side, UnusedLabels};
 use crate::ast::{Function, Module};
 use crate::demangle::demangle;
@@ -101,7 +102,7 @@ pub fn compare(old: &Module, new: &Module) -> Result<Comparison, NotWhole> {
     let (outside, functions) = rayon::join(
         || outside_functions(&old, &new),
         || {
-            let pairs = pairing::pairs(&old, &new);
+            let pairs = pairing::pair_functions(&old, &new);
             let changes = pairs.into_par_iter().filter_map(|pair| function(&old, &new, pair));
             changes.collect::<Vec<_>>()
         },

@@ -72,7 +72,7 @@ impl std::error::Error for NoHeader {}
 /// If the module has a syntax error or an unknown instruction, or if no header allows all of it.
 pub fn requires(module: &Module) -> Result<Requirements, NoHeader> {
     if let Some(line) = module.preprocessed {
-        let message = "this text has to go through the C preprocessor first";
+        let message = "this text is for the C preprocessor; `Unit::modules` gives it expanded";
         return Err(NoHeader(vec![Finding::new("syntax", Severity::Error, line, message)]));
     }
     let demands = Demands::default();

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 
+use super::places::Places;
 use super::text::{visible, visible_path};
 use super::{Format, json};
 use crate::compare::{Change, DiffLine};
@@ -14,10 +15,12 @@ use crate::wording::counted;
 const OUTSIDE: &str = "outside the functions";
 
 /// The changes between two modules.
-pub(crate) struct Diff<'a> {
+pub(crate) struct Diff<'a, 'p> {
     pub changes: &'a [Change],
-    /// The number of the line that a span is on, in the old file and in the new.
-    pub line_of: [&'a dyn Fn(Span) -> u32; 2],
+    /// Of the old file and of the new.
+    pub places: &'a [Places<'p>; 2],
+    /// The index of the module in each.
+    pub modules: [usize; 2],
 }
 
 #[derive(Serialize)]
@@ -35,7 +38,7 @@ struct Line<'a> {
     text: &'a str,
 }
 
-impl Diff<'_> {
+impl Diff<'_, '_> {
     /// One part of a [`super::Document`].
     pub fn write(&self, out: &mut Vec<u8>, format: Format, color: bool) -> io::Result<()> {
         self.changes.iter().try_for_each(|change| {
@@ -50,8 +53,12 @@ impl Diff<'_> {
         })
     }
 
+    fn line_of(&self, side: usize) -> impl Fn(Span) -> u32 {
+        move |span| self.places[side].line(self.modules[side], span)
+    }
+
     fn numbered<'l>(&self, line: &'l DiffLine) -> Line<'l> {
-        let (old_line, new_line) = (line.old.map(self.line_of[0]), line.new.map(self.line_of[1]));
+        let (old_line, new_line) = (line.old.map(self.line_of(0)), line.new.map(self.line_of(1)));
         Line { old_line, new_line, text: line.text.trim_start() }
     }
 
@@ -69,8 +76,8 @@ impl Diff<'_> {
         hunk: &[DiffLine],
         color: bool,
     ) -> io::Result<()> {
-        let old = hunk.iter().find_map(|line| line.old).map_or(0, self.line_of[0]);
-        let new = hunk.iter().find_map(|line| line.new).map_or(0, self.line_of[1]);
+        let old = hunk.iter().find_map(|line| line.old).map_or(0, self.line_of(0));
+        let new = hunk.iter().find_map(|line| line.new).map_or(0, self.line_of(1));
         let paint = |style: AnsiColor| if color { style.on_default() } else { Style::new() };
         let heading = paint(AnsiColor::Cyan);
         writeln!(out, "{heading}@@ -{old} +{new} @@ {name}{heading:#}")?;
@@ -92,7 +99,7 @@ pub(crate) fn heading(paths: [&std::path::Path; 2], color: bool) -> String {
 }
 
 /// The one-line count.
-pub(crate) fn tally<'a>(changes: impl Iterator<Item = &'a Change>) -> String {
+pub(crate) fn tally(changes: &[Change]) -> String {
     let (mut added, mut removed, mut functions, mut is_outside) = (0, 0, 0, false);
     for change in changes {
         (added, removed) = (added + change.added, removed + change.removed);

@@ -6,6 +6,7 @@ mod excerpt;
 mod github;
 pub(crate) mod human;
 mod json;
+pub(crate) mod places;
 pub(crate) mod requirements;
 pub(crate) mod sarif;
 pub(crate) mod statistics;

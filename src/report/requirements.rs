@@ -1,76 +1,51 @@
 //! What `ptxfmt requires` prints of one module.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde::Serialize;
 
+use super::places::Quote;
 use super::text::{visible, visible_message, visible_path};
-use super::{File, Format, json};
+use super::{Format, json};
 use crate::isa::{Target, Version};
 use crate::lint::Requirements;
-use crate::source::Span;
 use crate::view::Header;
 
-/// A line that forces a requirement.
-#[derive(Serialize)]
-pub(crate) struct Reason {
-    path: String,
-    line: u32,
-    text: String,
-}
-
-impl Reason {
-    pub fn at(file: &File<'_>, span: Span) -> Self {
-        const LONGEST: usize = 100;
-        let line = file.lines.position(span.start).line;
-        let whole = file.lines.range(line);
-        // A module may be all on one line.
-        let start = if span.range().start - whole.start > LONGEST {
-            span.start as usize
-        } else {
-            whole.start
-        };
-        let text = String::from_utf8_lossy(&file.source[start..whole.end.max(start)]);
-        let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
-        let mut text: String = words.take(LONGEST + 2).collect();
-        text.pop();
-        if text.chars().count() > LONGEST {
-            text.pop();
-            text.push('…');
-        }
-        Self { path: file.path.to_string_lossy().into_owned(), line: line + 1, text }
-    }
-}
-
 pub(crate) struct Answer<'a> {
+    pub path: &'a Path,
+    /// Its number from 1, in a dump of several.
+    pub module: Option<usize>,
     pub needs: &'a Requirements,
     pub header: Header,
-    pub version_forced_by: Option<Reason>,
-    pub targets_forced_by: Vec<Reason>,
+    pub version_forced_by: Option<Quote>,
+    pub targets_forced_by: Vec<Quote>,
 }
 
 #[derive(Serialize)]
 struct Element<'a> {
     path: &'a str,
+    module: usize,
     version: String,
     cuda: String,
     targets: Vec<String>,
     version_for_own_target: Option<String>,
-    version_forced_by: &'a Option<Reason>,
-    targets_forced_by: &'a [Reason],
+    version_forced_by: &'a Option<Quote>,
+    targets_forced_by: &'a [Quote],
 }
 
 impl Answer<'_> {
-    pub fn write(&self, out: &mut Vec<u8>, file: &File<'_>, format: Format) -> io::Result<()> {
+    pub fn write(&self, out: &mut Vec<u8>, format: Format) -> io::Result<()> {
         let Requirements { version, cuda, target, .. } = *self.needs;
-        let (path, targets) = (visible_path(file.path), describe(&self.needs.targets));
+        let module = self.module.map_or(String::new(), |number| format!(" (module {number})"));
+        let (path, targets) = (visible_path(self.path) + &module, describe(&self.needs.targets));
         match format {
-            Format::Json => return self.json(out, file),
+            Format::Json => return self.json(out),
             Format::Human => {}
             _ => return writeln!(out, "{path}: .version {version}, CUDA {cuda}, {targets}"),
         }
-        let reasons = |out: &mut Vec<u8>, reasons: &[Reason]| {
-            reasons.iter().try_for_each(|Reason { path, line, text }| {
+        let reasons = |out: &mut Vec<u8>, reasons: &[Quote]| {
+            reasons.iter().try_for_each(|Quote { path, line, text }| {
                 let path = visible(path.as_bytes());
                 writeln!(out, "             {path}:{line}: {}", visible_message(text))
             })
@@ -91,12 +66,13 @@ impl Answer<'_> {
         self.needs.version_for(self.header.target?)
     }
 
-    fn json(&self, out: &mut Vec<u8>, file: &File<'_>) -> io::Result<()> {
+    fn json(&self, out: &mut Vec<u8>) -> io::Result<()> {
         let Requirements { version, cuda, target, targets, .. } = self.needs;
         // With `version`, the first makes a header.
         let others = targets.iter().map(|it| &it.0).filter(|&it| it != target);
         let element = Element {
-            path: &file.path.to_string_lossy(),
+            path: &self.path.to_string_lossy(),
+            module: self.module.unwrap_or(1),
             version: version.to_string(),
             cuda: cuda.to_string(),
             targets: [target].into_iter().chain(others).map(Target::to_string).collect(),

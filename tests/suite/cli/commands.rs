@@ -60,3 +60,37 @@ fn inline_assembly_is_held_to_them_too() {
     project.run("lint a.cu").exits(0);
     project.run("lint --target sm_100 a.cu").exits(1);
 }
+
+#[test]
+fn both_commands_go_through_the_preprocessor() {
+    let user = format!("#include \"wait.h\"\n{}", CLEAN.replace("ret;", "WAIT; ret;"));
+    let project = Project::with(&[
+        ("a.ptx", &user),
+        ("inc/wait.h", "\n#define WAIT cp.async.wait_all\n"),
+        ("plain.ptx", &CLEAN.replace("ret;", "cp.async.wait_all; ret;")),
+    ]);
+    assert_eq!(
+        project.run("requires --output-format json -I inc a.ptx").json()[0]["version"],
+        "7.0"
+    );
+    project.run("requires a.ptx").exits(1).says("wait.h");
+    project.run("compare -I inc a.ptx plain.ptx").exits(0);
+    project.run("compare a.ptx plain.ptx").exits(2).says("wait.h");
+    project.run("compare inc/wait.h inc/wait.h").exits(2).says("is a header");
+}
+
+#[test]
+fn both_commands_take_each_module_of_a_dump() {
+    let dump = |modules: &[&str]| {
+        let banner = "\nFatbin ptx code:\n================\narch = sm_90\n\n";
+        modules.iter().map(|module| format!("{banner}{module}")).collect::<String>()
+    };
+    let other = CLEAN.replace("k()", "other()").replace("ret;", "cp.async.wait_all;");
+    let project = Project::with(&[("a.ptx", &dump(&[CLEAN, &other]))]);
+    let answers = project.run("requires --output-format json").exits(0).json();
+    assert_eq!([&answers[0]["version"], &answers[1]["version"]], ["2.3", "7.0"]);
+    assert_eq!([&answers[1]["module"], &answers[1]["version_forced_by"]["line"]], [2, 25]);
+    project.pipe("compare a.ptx -", &dump(&[&other, CLEAN])).exits(0);
+    let lost = project.pipe("compare a.ptx -", &dump(&[CLEAN])).exits(1).stdout;
+    assert!(lost.contains("@@ -23 +0 @@ other\n"), "{lost}");
+}
