@@ -25,7 +25,9 @@ pub fn not_ptx() -> Finding {
     let message = "this file is not PTX: its name does not end in `.ptx`, and its code does not \
                    start with `.version`";
     let mut finding = Finding::new(SYNTAX, Severity::Error, Span::at(0), message);
-    finding.help("it is left as it is; name a folder to take only the PTX in it");
+    finding.help(
+        "it is left as it is; if it is a part of a module, add it to `include` in ptxfmt.toml",
+    );
     finding
 }
 
