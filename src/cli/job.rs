@@ -10,6 +10,7 @@ use super::discover::Input;
 use super::review::{Mode, Review};
 use super::{contents, files, requires};
 use crate::ast::parser::SYNTAX;
+use crate::config::Language;
 use crate::diagnostic::{Finding, Severity};
 use crate::engine;
 use crate::lint::Selection;
@@ -144,8 +145,11 @@ impl Job<'_> {
         };
         findings.sort_by_cached_key(|finding| shared(finding).is_some());
         let keys: Vec<_> = findings.iter().filter_map(shared).collect();
-        let lints = usize::from(findings[0].rule == UNFORMATTED);
-        engine::follow_line_markers(source, &mut findings[lints..]);
+        if !matches!(input.language, Some(Language::Host(_))) {
+            // It is this file that is not formatted, wherever its text came from.
+            let skipped = usize::from(findings[0].rule == UNFORMATTED);
+            engine::follow_line_markers(source, &mut findings[skipped..]);
+        }
 
         let file = report::File::new(&input.path, self.relative(&input.absolute), source)
             .seen_from(self.current_folder)

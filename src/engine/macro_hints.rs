@@ -18,7 +18,8 @@ fn is_in_capitals(word: &[u8]) -> bool {
         && !word.iter().any(u8::is_ascii_lowercase)
 }
 
-/// The word in capitals that an error is about: its own, or the one that a `(` or a sign follows.
+/// The word in capitals that an error is about: a call that starts its statement, its own word, or
+/// the one that its sign follows.
 fn suspect<'t>(text: &'t [u8], finding: &Finding) -> Option<&'t [u8]> {
     const LONGEST: usize = 256;
     let (before, own) = (text.get(..finding.span.start as usize)?, text.get(finding.span.range())?);
@@ -34,7 +35,12 @@ fn suspect<'t>(text: &'t [u8], finding: &Finding) -> Option<&'t [u8]> {
             own.split_str(".").find(|it| is_in_capitals(it) && it.iter().all(|it| is_in_word(&it)))
         }
     };
-    word.filter(|it| is_in_capitals(it))
+    let call = || {
+        let statement = before.rsplit(|byte| b";{}\n".contains(byte)).next()?.trim_ascii_start();
+        let (word, rest) = statement.split_at(statement.iter().take_while(is_in_word).count());
+        rest.starts_with(b"(").then_some(word)
+    };
+    [call(), word].into_iter().flatten().find(|it| is_in_capitals(it))
 }
 
 /// `findings` are in `text`, which is that of `expansion` if there is one.
@@ -42,7 +48,7 @@ pub fn add(text: &[u8], expansion: Option<&Expansion>, findings: &mut [Finding])
     let is_about_word = |it: &&mut Finding| {
         it.severity == Severity::Error
             && it.labels.is_empty()
-            && !it.message.contains("label")
+            && (it.rule == "syntax" || !it.message.contains("label"))
             && matches!(
                 it.rule,
                 "syntax" | "undeclared-name" | "unknown-instruction" | "invalid-modifier"

@@ -76,6 +76,9 @@ impl<'a> Workspace<'a> {
         let mut configuration = Configuration::read(self.overrides);
         for document in self.documents.values_mut() {
             let settings = configuration.settings(&document.path);
+            if settings.is_included {
+                document.language = Language::Ptx;
+            }
             if settings != document.settings {
                 (document.settings, document.findings) = (settings, None);
             }

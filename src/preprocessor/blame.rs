@@ -9,6 +9,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expansion::Expansion;
+use super::token::is_name_byte;
 use super::trace::{Place, Step, StepId};
 use super::{Fault, SYNTAX};
 use crate::diagnostic::{Finding, Fix, Severity};
@@ -18,6 +19,7 @@ use crate::wording::{code, counted};
 /// The rules whose fault is in how a word is spelled, wherever it is used.
 const SPELLING: [&str; 4] =
     ["undeclared-name", "unknown-instruction", "invalid-modifier", "invalid-constant"];
+const EXPANDED: &str = "is expanded here";
 /// How many places of one finding are weighed.
 const MOST_PLACES: usize = 64;
 
@@ -221,7 +223,7 @@ impl Expansion<'_> {
         findings.into_iter().map(|(finding, more)| self.in_files(finding, more)).collect()
     }
 
-    /// The finding at one of its places, with labels at the innermost and the outermost other.
+    /// The finding at one of its places, with labels at the innermost other, the call and the `#include`.
     fn placed(&self, Traced { mut finding, places, .. }: Traced, index: usize) -> Finding {
         let place = places[index].0;
         let named = |place| self.macro_of(place).map(|name| code(self.written(name)));
@@ -231,20 +233,21 @@ impl Expansion<'_> {
         {
             finding.label(inner.span, format!("in the definition of {name}"));
         }
-        let outermost = self.outwards(place).last().filter(|&it| it != place);
-        if let Some(outer) = outermost.filter(|_| !self.prelude.touches(place.span.start)) {
-            let message = match named(place) {
-                Some(name) => format!("{name} is expanded here"),
-                None => "included here".to_owned(),
-            };
-            finding.label(outer.span, message);
+        let call = places.last().map(|it| it.0);
+        if let (Some(name), Some(call)) = (named(place), call) {
+            finding.label(call.span, format!("{name} {EXPANDED}"));
+        }
+        let include = call.and_then(|call| self.outwards(call).skip(1).last());
+        if let Some(include) = include.filter(|_| !self.prelude.touches(place.span.start)) {
+            finding.label(include.span, "included here");
         }
         finding
     }
 
     /// `more` is how many other uses of its macro have the same fault.
     fn in_files(&self, mut finding: Finding, more: usize) -> Finding {
-        if let Some(call) = finding.labels.last_mut().filter(|_| more > 0) {
+        let call = finding.labels.iter_mut().rfind(|it| it.message.ends_with(EXPANDED));
+        if let Some(call) = call.filter(|_| more > 0) {
             call.message += &format!(", and at {}", counted(more, "other place"));
         }
         (finding.file, finding.span) = self.file_of(finding.span);
@@ -299,6 +302,12 @@ impl Tally {
             let is_own =
                 !matches!(role, Role::Parameter | Role::Piece) && std::mem::take(&mut is_verbatim);
             let starts_body = || matches!(expansion.trace[place.step], Step::Body { body, .. } if body.start == place.span.start);
+            // The sign is followed by a parameter in the body, and by nothing in the expansion.
+            let follows_empty_argument = || {
+                let before = expansion.written(Span::new(name.start, place.span.start));
+                traced.follows_sign
+                    && before.trim_ascii_end().last().is_some_and(|&it| is_name_byte(it))
+            };
             match role {
                 _ if expansion.prelude.touches(name.start) => false,
                 Role::Empty => true,
@@ -306,6 +315,7 @@ impl Tally {
                 _ if rule == SYNTAX && starts_body() => {
                     is_repeated || (is_always && traced.follows_sign)
                 }
+                _ if rule == SYNTAX && follows_empty_argument() => is_repeated,
                 Role::Parameter if rule == SYNTAX => is_always,
                 Role::Parameter => is_repeated && !is_spelling,
                 Role::Piece | Role::WholeBody => {

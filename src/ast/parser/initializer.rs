@@ -54,7 +54,7 @@ impl Parser<'_, '_> {
             values.value(self.since(start), InitialValueKind::Field { name: start, value });
             return Ok(());
         }
-        if self.at_symbol() {
+        if self.at_symbol() && !self.at_macro_expression() {
             self.initial_address(summary, values, false)?;
         } else {
             let constant = self.constant()?;

@@ -263,7 +263,10 @@ impl Parser<'_, '_> {
             TokenKind::Bang | TokenKind::Minus if self.signs_name() => {
                 let marks = if self.at(TokenKind::Bang) { Marks::INVERTED } else { Marks::NEGATED };
                 self.bump_prefix();
-                self.name_operand(marks)
+                match self.at_macro_expression() {
+                    true => self.constant().map(|it| self.push_constant(self.since(start), it)),
+                    false => self.name_operand(marks),
+                }
             }
             TokenKind::Underscore => {
                 self.bump();

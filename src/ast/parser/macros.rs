@@ -41,7 +41,8 @@ impl Parser<'_, '_> {
         match self.peek().0 {
             // A register has these after it too.
             TokenKind::Plus | TokenKind::Bar => false,
-            kind => kind == TokenKind::OpenParen || precedence(kind).is_some(),
+            TokenKind::OpenParen => self.text() != b"generic",
+            kind => precedence(kind).is_some(),
         }
     }
 

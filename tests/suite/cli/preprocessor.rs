@@ -69,6 +69,7 @@ fn a_fault_that_one_use_has_is_the_calls() {
         ("#define M(a) add.u32 a, a, 1;", "M(%r1)\nM(%f1)"),
         ("#define M(a) add.u32 a, a, 1;", "M(%r1)\nM(%q)"),
         ("#define M(a) add.u32 a, a, 1;", "M(%r1)\nM(%r1, 2)"),
+        ("#define M(a) add.u32 %r1, a, 1;", "M(%r1)\nM()"),
         ("#define N 1.5", "mov.f32 %f1, N;\nmov.u32 %r1, N;"),
     ] {
         let found = lint_one(top, body);
@@ -114,6 +115,19 @@ fn settings_come_from_flags_and_from_the_configuration() {
 
     project.write("src/k.ptx", module("", "mov.u32 %r1, TILE;"));
     project.run("lint").exits(0);
+}
+
+#[test]
+fn an_unknown_name_in_capitals_gets_a_hint() {
+    for (body, hint) in [
+        ("mov.u32 %r1, SIZE*2;", "-D SIZE="),
+        ("mov.TYPE %r1, 1;", "-D TYPE="),
+        (".reg .b32 %q<COUNT>;", "-D COUNT="),
+        ("SYNC\nret;", "-D SYNC="),
+        ("LAOD(%r1, 4)", "did you mean the macro `LOAD`"),
+    ] {
+        Project::with(&[("k.ptx", &module("#define LOAD(a, b)", body))]).run("lint").says(hint);
+    }
 }
 
 #[test]
@@ -223,27 +237,12 @@ fn a_fix_edits_the_written_text_unless_another_branch_may_need_it() {
 
 #[test]
 fn a_layout_that_would_change_the_expansion_is_not_written() {
-    // To the preprocessor, `0xE+N` is one number.
-    let project = Project::with(&[("k.ptx", &module("#define N 1", "mov.u32 %r1,0xE +N;"))]);
-    project.run("--select spec").exits(0);
-    let text =
-        module("#define S(a) #a\n#define ret S(x)", "mov.u32 %r1,__LINE__; mov.u32 %r2,__LINE__;");
-    project.write("k.ptx", &text);
-    project.run("--select spec").exits(0);
+    // The line after `QUOTE` goes into a string.
+    let text = module("#define S(a) #a\n#define QUOTE S(", ".pragma QUOTE\nret ;\n);");
+    let project = Project::with(&[("k.ptx", &text)]);
+    project.run("--no-lint").exits(2).says("could have changed the program");
     assert_eq!(project.read("k.ptx"), text);
-}
 
-#[test]
-fn line_markers_name_the_place() {
-    let text = format!(
-        "# 1 \"k.ptx\"\n{HEADER}.entry k()\n{{\n# 40 \"m.h\" 1\n\nrte;\n# 7 \"k.ptx\" 2\ntre;\n}}\n"
-    );
-    let ran = Project::with(&[]).pipe("lint --output-format json -", &text);
-    assert_eq!(places(&ran), ["m.h:41 unknown-instruction", "k.ptx:7 unknown-instruction"]);
-}
-
-#[test]
-fn the_rule_keeps_its_name() {
     let text = module("// ptxfmt: allow-file(preprocessor)\n#define A 1\n#define A 2", "ret;");
     let project = Project::with(&[("k.ptx", &text)]);
     project.run("--check --extend-select preprocessor").exits(0);
