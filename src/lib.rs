@@ -32,11 +32,19 @@
 //! assert!(str::from_utf8(&text)?.contains("    ld.global.u32       x, [a];\n"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`view`] reads and prints every part of a module, [`requires`] finds its lowest header, and
+//! [`compare()`] tells how two differ. None needs the default features, `cli` and `lsp`.
+
+// Some helpers of the shared layers serve only the command line or the language server.
+#![cfg_attr(not(feature = "lsp"), allow(dead_code, unused_imports))]
 
 pub mod ast;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 pub mod compare;
+#[cfg(feature = "cli")]
 mod config;
 mod demangle;
 mod diagnostic;
@@ -47,11 +55,13 @@ mod inline_asm;
 pub mod isa;
 mod lexer;
 mod lint;
+#[cfg(feature = "lsp")]
 mod lsp;
 mod non_ascii;
 #[cfg(test)]
 mod oracle;
 mod preprocessor;
+#[cfg(feature = "cli")]
 mod report;
 mod sema;
 mod source;

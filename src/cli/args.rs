@@ -86,6 +86,7 @@ pub(super) enum Command {
         new: PathBuf,
     },
     /// Run the language server on stdin and stdout
+    #[cfg(feature = "lsp")]
     Lsp {
         /// Some editors pass this to every server
         #[arg(long, hide = true)]

@@ -16,14 +16,16 @@ mod requires;
 mod review;
 mod run;
 mod schedule;
+#[cfg(feature = "lsp")]
+mod serve;
 mod tracked;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use self::args::{Arguments, Command, Options};
+use self::args::{Arguments, Command};
+use crate::config;
 use crate::report::text::{visible, visible_message};
-use crate::{config, lsp};
 
 /// How a run ends.
 #[derive(Clone, Copy)]
@@ -69,7 +71,8 @@ fn dispatch(arguments: &Arguments) -> io::Result<Status> {
     match &arguments.command {
         None | Some(Command::Lint { .. } | Command::Requires { .. }) => return run::run(arguments),
         Some(Command::Compare { old, new }) => return compare::run([old, new], &arguments.options),
-        Some(Command::Lsp { .. }) => return serve(&arguments.options),
+        #[cfg(feature = "lsp")]
+        Some(Command::Lsp { .. }) => return serve::serve(&arguments.options),
         Some(Command::Explain { rule }) => explain::explain(&mut text, rule.as_deref())?,
         Some(Command::Completions { shell }) => {
             text = completions::script(*shell, Arguments::grammar());
@@ -79,24 +82,4 @@ fn dispatch(arguments: &Arguments) -> io::Result<Status> {
     }
     io::stdout().write_all(&text)?;
     io::stdout().flush().map(|()| Status::NothingToDo)
-}
-
-fn serve(options: &Options) -> io::Result<Status> {
-    schedule::start_threads(options.jobs, std::iter::once(u64::MAX))?;
-    // An editor may outlive the folder that it was started in.
-    let current_folder = std::env::current_dir().unwrap_or_default();
-    let overrides = lsp::Overrides {
-        environment: options.environment(&current_folder),
-        current_folder,
-        config: options.config.clone(),
-        selected: options.selected(),
-        added: options.added(),
-        ignored: options.ignored(),
-        deployment: options.deployment(),
-    };
-    // The protocol asks for status 1 after an `exit` without a `shutdown`.
-    Ok(match lsp::serve(&overrides)? {
-        lsp::Ending::Orderly => Status::NothingToDo,
-        lsp::Ending::Abrupt => Status::Findings,
-    })
 }

@@ -74,6 +74,7 @@ fn escape(host: Host, text: &[u8]) -> (Option<u32>, usize) {
         (_, [b't', ..]) => one(b'\t'),
         (_, [b'r', ..]) => one(b'\r'),
         (_, [b'f', ..]) => one(b'\x0c'),
+        #[cfg(feature = "python")]
         (Host::Python, [other, ..]) if !b"\\'\"".contains(other) => (Some(b'\\'.into()), 0),
         (_, [other, ..]) => one(*other),
     }

@@ -2,6 +2,7 @@
 
 mod cpp;
 mod llvm;
+#[cfg(feature = "python")]
 mod python;
 mod rust;
 
@@ -16,7 +17,9 @@ use crate::source::Span;
 pub enum Host {
     /// CUDA, C or C++, with `asm` statements.
     Cpp,
-    /// Python, with calls of `inline_asm`, `inline_asm_elementwise` or `inline_ptx`.
+    /// Python, with calls of `inline_asm`, `inline_asm_elementwise` or `inline_ptx`. It needs the
+    /// feature `python`.
+    #[cfg(feature = "python")]
     Python,
     /// Rust, with `asm!`.
     Rust,
@@ -44,6 +47,7 @@ impl Host {
         match &*extension.to_ascii_lowercase() {
             "cu" | "cuh" | "c" | "cc" | "cpp" | "cxx" | "c++" | "h" | "hh" | "hpp" | "hxx"
             | "h++" | "inl" | "ipp" | "tpp" => Some(Self::Cpp),
+            #[cfg(feature = "python")]
             "py" => Some(Self::Python),
             "rs" => Some(Self::Rust),
             _ => None,
@@ -53,6 +57,7 @@ impl Host {
     pub(crate) fn scan(self, source: &[u8]) -> Scan {
         let mut scan = match self {
             Self::Cpp => cpp::scan(source),
+            #[cfg(feature = "python")]
             Self::Python => python::scan(source),
             Self::Rust => rust::scan(source),
         };
@@ -64,6 +69,7 @@ impl Host {
     pub(super) fn lexemes(self, source: &[u8]) -> Vec<(Lexeme, Span)> {
         match self {
             Self::Cpp => cpp::lexemes(source),
+            #[cfg(feature = "python")]
             Self::Python => python::lexemes(source),
             Self::Rust => rust::lexemes(source),
         }
