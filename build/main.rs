@@ -31,5 +31,6 @@ fn main() -> std::io::Result<()> {
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&out).join("tables.rs"), format!("{:?}", isa.tables))?;
     fs::write(Path::new(&out).join("typed.rs"), typed::variants(&isa))?;
+    fs::write(Path::new(&out).join("operand_names.rs"), typed::operand_names(&isa))?;
     fs::write(Path::new(&out).join("effects.rs"), typed::effects(&isa))
 }

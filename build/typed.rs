@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::compile::Isa;
-use super::schema::OpDef;
+use super::schema::{Fact, OpDef, OperandDef, ShapeDef};
 
 const KEYWORDS: &[&str] = &[
     "async", "box", "const", "final", "gen", "in", "loop", "match", "mod", "move", "ref", "type",
@@ -105,4 +105,23 @@ pub fn effects(isa: &Isa) -> String {
         "effects! {{\n{}}}\n",
         isa.names.effects.iter().enumerate().map(constant).collect::<String>()
     )
+}
+
+pub fn operand_names(isa: &Isa) -> String {
+    fn collect(operands: &[OperandDef], names: &mut BTreeSet<&'static str>) {
+        for operand in operands {
+            names.insert(operand.name);
+            if let ShapeDef::Tuple(parts) | ShapeDef::Pair(parts) = &operand.shape {
+                collect(parts, names);
+            }
+        }
+    }
+    let mut names = BTreeSet::new();
+    for clause in isa.tables.ops.iter().flat_map(|op| op.forms.0).flat_map(|it| it.clauses.0) {
+        if let Fact::Args { operands, .. } = &clause.fact {
+            collect(operands, &mut names);
+        }
+    }
+    let variants = names.iter().map(|name| format!("{} {name:?},", upper_camel(name)));
+    format!("operand_names! {{ {} }}\n", variants.collect::<String>())
 }

@@ -39,6 +39,7 @@
 // Some helpers of the shared layers serve only the command line or the language server.
 #![cfg_attr(not(feature = "lsp"), allow(dead_code, unused_imports))]
 
+mod analysis;
 pub mod ast;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -49,9 +50,10 @@ mod config;
 mod demangle;
 mod diagnostic;
 mod engine;
-mod flow;
+
 mod fmt;
 mod inline_asm;
+mod ir;
 pub mod isa;
 mod lexer;
 mod lint;

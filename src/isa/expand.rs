@@ -120,6 +120,7 @@ fn expected(operand: &OperandDef, shape: Shape, ty: Option<Modifier>, fields: &F
     };
     let mut expected = Expected {
         name: operand.name,
+        key: super::OperandName::of(operand.name),
         role: operand.role,
         shape,
         ty,

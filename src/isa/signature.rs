@@ -45,6 +45,8 @@ impl Signature {
 #[derive(Clone)]
 pub struct Expected {
     pub name: &'static str,
+    /// The name, as the analyses ask for it.
+    pub key: super::OperandName,
     pub role: Role,
     pub shape: Shape,
     /// The type of the value, or of each element.

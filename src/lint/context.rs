@@ -1,14 +1,18 @@
 //! What rules can ask about a module and about one function.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Deref;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
+use super::callees::ModuleCallees;
 use super::demands::Demands;
+use super::evidence::Verdict;
+use super::launch::Commented;
+use crate::analysis::Analysis;
 use crate::ast::{Body, Function, FunctionKind, Instruction, ItemKind, Module};
-use crate::flow::{Analyses, Doubts, Flow};
+use crate::ir::{self, Ir, Unit};
 use crate::isa::Deployment;
 use crate::isa::gate::Demand;
 use crate::lexer::words;
@@ -27,6 +31,7 @@ pub struct ModuleContext<'m> {
     pub deployment: Deployment,
     pub demands: Option<&'m Demands>,
     debug_words: OnceLock<FxHashSet<Box<[u8]>>>,
+    launches: OnceLock<Commented>,
 }
 
 impl<'m> ModuleContext<'m> {
@@ -38,6 +43,7 @@ impl<'m> ModuleContext<'m> {
             deployment: Deployment::default(),
             demands: None,
             debug_words: OnceLock::new(),
+            launches: OnceLock::new(),
         }
     }
 
@@ -70,6 +76,10 @@ impl<'m> ModuleContext<'m> {
         self.debug_words.get_or_init(collect).contains(name)
     }
 
+    pub(super) fn commented_launches(&self) -> &Commented {
+        self.launches.get_or_init(|| super::reach::launches(self.module))
+    }
+
     #[inline]
     pub fn text(&self, span: Span) -> &'m [u8] {
         self.module.text(span)
@@ -87,8 +97,11 @@ pub struct FunctionContext<'m> {
     pub body: &'m Body,
     pub names: Names<'m>,
     pub typing: Typing<'m>,
-    /// There are none for a function that is damaged or invalid.
-    analyses: Option<Analyses>,
+    is_valid: bool,
+    analysis: OnceCell<Analysis>,
+    verdict: OnceCell<Verdict>,
+    /// Whether the analyses may skip work that cannot yield a finding.
+    pub takes_shortcuts: bool,
     /// For how many faults it may search for what was meant, which costs far more than finding them.
     pub most_explained: usize,
     explained_mnemonics: RefCell<FxHashSet<u32>>,
@@ -110,11 +123,14 @@ impl<'m> FunctionContext<'m> {
             body,
             names,
             typing,
-            analyses: None,
+            is_valid: false,
+            analysis: OnceCell::new(),
+            verdict: OnceCell::new(),
+            takes_shortcuts: true,
             most_explained: MOST_EXPLAINED,
             explained_mnemonics: RefCell::default(),
         };
-        context.analyses = (!body.damaged && context.is_valid()).then(Analyses::default);
+        context.is_valid = !body.damaged && context.has_no_error();
         context
     }
 
@@ -131,27 +147,38 @@ impl<'m> FunctionContext<'m> {
         first_unexplained.is_none_or(|(other, _)| instruction.index < other.index)
     }
 
-    /// The way to the flow analyses. There is none where they would build on an error.
-    pub fn flow(&self) -> Option<Flow<'_>> {
-        self.local_flow().filter(|_| !self.is_partial())
+    /// What the IR is made from. There is none where it would build on an error.
+    pub fn unit(&self) -> Option<Unit<'_>> {
+        let Self { outer, function, body, names, typing, .. } = self;
+        self.is_valid.then_some(Unit { module: outer.module, function, body, names, typing })
     }
 
-    /// As [`Self::flow`], but also for an `asm` template that keeps its names to itself. It is for
-    /// findings that hold whatever code comes before and after.
-    pub fn local_flow(&self) -> Option<Flow<'_>> {
-        let Self { outer, function, body, names, typing, analyses, .. } = self;
-        let analyses = analyses.as_ref().filter(|_| self.owns_its_names())?;
-        Some(Flow { module: outer.module, function, body, names, typing, analyses })
+    /// The way to the analyses, for a function that is whole and valid.
+    pub fn analysis(&self) -> Option<&Analysis> {
+        (!self.is_partial()).then(|| self.local_analysis())?
     }
 
-    /// The flow, unless a quick survey has cleared the function of all these kinds of fault.
-    pub fn flow_if(&self, doubts: Doubts) -> Option<Flow<'_>> {
-        self.flow().and_then(|_| self.local_flow_if(doubts))
+    /// As [`Self::analysis`], but also for an `asm` template that keeps its names to itself. It is
+    /// for findings that hold whatever code comes before and after.
+    pub fn local_analysis(&self) -> Option<&Analysis> {
+        let unit = self.unit().filter(|_| self.owns_its_names())?;
+        let lower =
+            || Analysis::of(Ir::lower(unit, &ModuleCallees::of(self)), self.takes_shortcuts);
+        Some(self.analysis.get_or_init(lower))
     }
 
-    /// As [`Self::flow_if`], with the reach of [`Self::local_flow`].
-    pub fn local_flow_if(&self, doubts: Doubts) -> Option<Flow<'_>> {
-        self.local_flow().filter(|flow| flow.doubts().intersects(doubts))
+    pub(super) fn verdict(&self) -> &Verdict {
+        self.verdict.get_or_init(|| Verdict::of(self))
+    }
+
+    /// Whether an analysis that some rule asked for has stopped short.
+    pub fn is_checked_in_part(&self) -> bool {
+        let inlined = self.verdict.get().and_then(|it| it.inlined.as_ref());
+        self.analysis.get().into_iter().chain(inlined).any(Analysis::is_partial)
+    }
+
+    pub fn variable_name(&self, variable: &ir::Variable) -> String {
+        self.code(variable.name)
     }
 
     /// Whether every use of the names that it declares is in sight.
@@ -164,7 +191,7 @@ impl<'m> FunctionContext<'m> {
                 && self.names.declared.iter().all(is_own))
     }
 
-    fn is_valid(&self) -> bool {
+    fn has_no_error(&self) -> bool {
         self.typing.mismatches.is_empty()
             && self.names.undeclared.is_empty()
             && self.names.duplicates.is_empty()

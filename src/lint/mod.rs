@@ -1,8 +1,11 @@
 //! The rules, and what runs them.
 
 mod asm_context;
+mod callees;
 mod context;
 mod demands;
+mod evidence;
+mod launch;
 mod origin;
 mod reach;
 mod registry;

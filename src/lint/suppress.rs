@@ -5,6 +5,7 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
+use super::launch::StatedLaunch;
 use super::registry::Selection;
 use super::rule::{Report, Rule};
 use super::rules::spec::syntax;
@@ -39,11 +40,13 @@ pub struct Suppressions<'s> {
     source: &'s [u8],
     allowances: Vec<Allowance>,
     invalid: Vec<Finding>,
+    /// The comments that state a launch, by their start.
+    pub(super) launches: Vec<(u32, StatedLaunch)>,
 }
 
 impl<'s> Suppressions<'s> {
     pub fn new(source: &'s [u8]) -> Self {
-        Self { source, allowances: Vec::new(), invalid: Vec::new() }
+        Self { source, allowances: Vec::new(), invalid: Vec::new(), launches: Vec::new() }
     }
 
     /// Takes in any `//` or `/* */` comment. `reach` gives the text that an `allow` in it covers.
@@ -62,7 +65,13 @@ impl<'s> Suppressions<'s> {
         let reach = match command {
             b"allow" => reach(),
             b"allow-file" => WHOLE_FILE,
-            _ => return self.other_command(command_span),
+            _ => {
+                return match StatedLaunch::parse(text) {
+                    Some(Ok(launch)) => self.launches.push((comment.start, launch)),
+                    Some(Err(why)) => _ = self.complain(command_span, why),
+                    None => self.other_command(command_span),
+                };
+            }
         };
         // It takes in the comment, where findings about the suppression itself are.
         let reach = Span::new(reach.start.min(comment.start), reach.end.max(comment.end));

@@ -8,6 +8,7 @@ pub mod module;
 pub mod performance;
 pub mod spec;
 pub mod style;
+pub mod synchronization;
 pub mod values;
 
 pub const FAMILIES: &[&[&super::Rule]] = &[
@@ -16,6 +17,7 @@ pub const FAMILIES: &[&[&super::Rule]] = &[
     values::RULES,
     memory::RULES,
     divergence::RULES,
+    synchronization::RULES,
     asynchrony::RULES,
     style::RULES,
     performance::RULES,

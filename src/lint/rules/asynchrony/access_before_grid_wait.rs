@@ -1,14 +1,6 @@
-use super::memory::Memory;
-use super::race::mnemonic;
-use super::timeline::{Direction, Timeline, is_call};
-use super::touch::touches_memory;
-use crate::ast::Instruction;
-use crate::flow::Base;
-use crate::isa::modifier::Action;
-use crate::isa::signature::Shape;
-use crate::isa::{Op, StateSpace};
+use crate::ir::{Inst, Operation};
+use crate::isa::StateSpace;
 use crate::lint::rules::prelude::*;
-use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     name: "access-before-grid-wait",
@@ -30,64 +22,35 @@ ld.global.u32 %r1, [%rd1];
     checks: &[Check::Function(check)],
 };
 
-fn is_wait(op: &Op) -> bool {
-    matches!(op, Op::Griddepcontrol(it) if it.action == Action::Wait)
-}
-
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow().filter(|it| it.body.has(|it| is_wait(&it.op))) else { return };
-    let timeline = Timeline::of(flow, |it| touches_memory(it) || is_wait(&it.op));
-    let memory = Memory::of(&timeline);
-    // One finding for each pointer, and one for all that cannot be traced.
-    let mut reported = rustc_hash::FxHashSet::default();
-    for &event in &timeline.events {
-        let Some((span, base, writes)) = global_access(&timeline, &memory, event) else { continue };
-        if reported.contains(&base) {
-            continue;
-        }
-        let Some(wait) = later_wait(&timeline, event) else { continue };
-        reported.insert(base);
-        let verb = if writes { "written" } else { "read" };
+    let Some(analysis) = context.analysis().filter(|it| it.ir.has(|it| it == Operation::GridWait))
+    else {
+        return;
+    };
+    let ir = &analysis.ir;
+    let may_wait = |it: &Inst| matches!(it.operation(), Operation::GridWait | Operation::Call);
+    let leads_to_wait = analysis.leads_to(|it| it.operation() == Operation::GridWait);
+    // No path to what comes before the first wait, in the order of the blocks, has waited yet.
+    let Some(wait) =
+        ir.reachable().find(may_wait).filter(|it| it.operation() == Operation::GridWait)
+    else {
+        return;
+    };
+    let early = ir
+        .reachable()
+        .take_while(|it| !may_wait(it))
+        .filter(|it| it.block() == wait.block() || leads_to_wait[it.block() as usize]);
+    let mut accesses = early.flat_map(Inst::accesses).filter(|it| it.reads || it.writes);
+    if let Some(access) =
+        accesses.find(|it| analysis.fact(it.address).space_of(it) == Some(StateSpace::Global))
+    {
+        let verb = if access.writes { "written" } else { "read" };
         report
-            .warning(span, format!("global memory is {verb} before `griddepcontrol.wait`"))
-            .label(mnemonic(flow, wait), "the previous kernel may run until here")
+            .warning(access.span, format!("global memory is {verb} before `griddepcontrol.wait`"))
+            .label(
+                wait.mnemonic_span(context.module.source),
+                "the previous kernel may run until here",
+            )
             .help("move the access after the wait, unless that kernel leaves this memory alone");
     }
-}
-
-/// The operand, the pointer that it comes from, and whether the memory is written.
-fn global_access<'a>(
-    timeline: &Timeline<'a>,
-    memory: &Memory<'a>,
-    event: Instruction<'a>,
-) -> Option<(Span, Base, bool)> {
-    let flow = timeline.flow;
-    if let Op::CpAsync(_) | Op::CpAsyncBulkTensor(_) | Op::CpReduceAsyncBulkTensor(_) =
-        event.op()?
-    {
-        // These have no place for their side in global memory.
-        let is_placed = |index| memory.at(event).iter().any(|it| it.operand.index == index);
-        let (operand, expected) = flow.typing.operands(event).find(|(operand, expected)| {
-            matches!(expected.shape, Shape::Address(_) | Shape::Tuple(_))
-                && !is_placed(operand.index)
-        })?;
-        return Some((operand.span(), flow.value(operand).base, expected.is_written()));
-    }
-    let place = memory.at(event).iter().find(|it| it.space == Some(StateSpace::Global))?;
-    Some((place.operand.span(), place.address?.base, place.writes()))
-}
-
-/// A wait that follows `event`, if none can come before its first run.
-fn later_wait<'a>(timeline: &Timeline<'a>, event: Instruction<'a>) -> Option<Instruction<'a>> {
-    let waits = |it: Instruction| it.op().is_some_and(is_wait);
-    let may_have_waited =
-        timeline.meets(Direction::BeforeFirstRun, event, |it| waits(it) || is_call(it))?;
-    let mut later = None;
-    if !may_have_waited {
-        timeline.meets(Direction::Forward, event, |it| {
-            later = Some(it).filter(|&it| waits(it));
-            later.is_some()
-        })?;
-    }
-    later
 }

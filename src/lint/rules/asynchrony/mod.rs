@@ -1,16 +1,7 @@
 //! Rules on operations that complete later.
 
-mod arrival;
-mod fragments;
-mod memory;
-mod phase;
-mod queue;
-mod race;
-mod tensor_memory;
-mod timeline;
-mod touch;
-
 mod access_before_grid_wait;
+mod early_tensor_release;
 mod mbarrier_byte_count;
 mod missing_bulk_wait;
 mod missing_copy_wait;
@@ -19,6 +10,7 @@ mod missing_proxy_fence;
 mod missing_tensor_wait;
 mod missing_wgmma_fence;
 mod missing_wgmma_wait;
+mod pending;
 mod pending_tensor_load;
 mod tensor_memory_leak;
 mod unallocated_tensor_memory;
@@ -38,6 +30,7 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &tensor_memory_leak::RULE,
     &unallocated_tensor_memory::RULE,
     &missing_tensor_wait::RULE,
+    &early_tensor_release::RULE,
     &pending_tensor_load::RULE,
     &access_before_grid_wait::RULE,
 ];

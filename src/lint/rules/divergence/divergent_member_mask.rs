@@ -1,7 +1,6 @@
-use super::member_mask::{is_alone, missed, report_missed};
-use super::splits::distinct;
-use crate::ast::Instruction;
-use crate::flow::{Doubts, Flow, Split};
+use super::fork::report_fork;
+use super::member_mask::report_absent;
+use crate::analysis::run::{FaultKind, Party};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -16,33 +15,39 @@ work, and the instruction stalls until they exit and gets no values from them. T
 `vote.sync.ballot` on the condition, before the branch.",
     bad: "\
 mov.u32 %r1, %tid.x;
-ld.shared.u32 %r2, [%r1];
-setp.ne.u32 %p1, %r2, 0;
-@%p1 redux.sync.add.u32 %r2, %r2, 0xffffffff;
-st.shared.u32 [%r1], %r2;
+ld.global.u32 %r2, [%rd1];
+setp.lt.u32 %p1, %r1, %r2;
+@%p1 redux.sync.add.u32 %r2, %r1, 0xffffffff;
+st.global.u32 [%rd1], %r2;
 ",
     good: "\
 mov.u32 %r1, %tid.x;
-ld.shared.u32 %r2, [%r1];
-setp.ne.u32 %p1, %r2, 0;
+ld.global.u32 %r2, [%rd1];
+setp.lt.u32 %p1, %r1, %r2;
 vote.sync.ballot.b32 %r3, %p1, 0xffffffff;
-@%p1 redux.sync.add.u32 %r2, %r2, %r3;
-st.shared.u32 [%r1], %r2;
+@%p1 redux.sync.add.u32 %r2, %r1, %r3;
+st.global.u32 [%rd1], %r2;
 ",
     checks: &[Check::Function(check)],
 };
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow_if(Doubts::DIVERGENCE) else { return };
-    for found in distinct(flow, |split, instruction| is_doubtful(&flow, split, instruction)) {
-        report_missed(context, &flow, found, report);
-    }
-}
-
-fn is_doubtful<'a>(flow: &Flow<'a>, split: &Split, instruction: Instruction<'a>) -> bool {
-    let mask = || flow.variation(instruction.operands().last()?).constant();
-    match split.threads {
-        Some(_) => !split.others_wait && missed(flow, split, instruction).is_some(),
-        None => is_alone(flow, split) && mask().is_some_and(|it| it as u32 == u32::MAX),
+    for it in context.evidence() {
+        match it.kind {
+            FaultKind::Diverged { party: Party::Members, is_fatal: false, present, absent } => {
+                report_absent(it, present, absent, report)
+            }
+            FaultKind::MayDiverge(Party::Members) => {
+                report_fork(
+                    it,
+                    "waits for the whole warp, but some lanes may go another way",
+                    report,
+                )
+                .help(
+                    "take the mask from `vote.sync.ballot` on the condition, before the lanes part",
+                );
+            }
+            _ => {}
+        }
     }
 }

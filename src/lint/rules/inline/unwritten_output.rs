@@ -1,11 +1,10 @@
 use rustc_hash::FxHashSet;
 
-use crate::ast::{Instruction, OperandKind};
+use crate::analysis::Analysis;
 use crate::diagnostic::Finding;
-use crate::flow::{BlockId, Flow, Mention, Version};
 use crate::inline_asm::{AsmOperand, Constraint, Direction, MustWrite};
-use crate::isa::schema::{Modifier, Role};
-use crate::isa::{Effects, Op};
+use crate::ir::{self, Arithmetic, BlockId, Inst, InstId, Operation, Operator, Source};
+use crate::isa::{Effects, Op, OperandName};
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -27,7 +26,7 @@ the variable has no value yet, or beside an `atom`. Nor is the dummy output that
 const MOST_WORK: usize = 1 << 20;
 
 /// The value of a predicate, and whether it is inverted.
-type Guard = (Version, usize, bool);
+type Guard = (Option<InstId>, Source, bool);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Written {
@@ -53,8 +52,8 @@ fn check(context: &AsmContext, report: &mut Report) {
     {
         return;
     }
-    let Some(flow) = context.local_flow() else { return };
-    let (walker, cfg) = (Walker { context, flow }, flow.cfg());
+    let Some(analysis) = context.local_analysis() else { return };
+    let (walker, cfg) = (Walker { context, analysis }, &analysis.ir.cfg);
     let entry =
         operands.iter().map(|it| if is_output(it) { Written::Never } else { Written::Always });
     let starts = cfg.forward(
@@ -63,13 +62,13 @@ fn check(context: &AsmContext, report: &mut Report) {
         |known, new| join(known, new),
     );
     let (mut first_read, mut at_end) = (None, None::<Vec<_>>);
-    for (block, state) in (0..).map(BlockId).zip(starts) {
+    for (block, state) in cfg.blocks().zip(starts) {
         let Some(mut state) = state else { continue };
         walker
             .walk(block, &mut state, |read, operand| _ = first_read.get_or_insert((read, operand)));
-        let leaves = |it: Instruction| it.guard().is_none() && it.effects().intersects(LEAVING);
+        let leaves = |it: Inst| it.guard().is_none() && it.effects().intersects(LEAVING);
         if cfg.successors(block).contains(&cfg.exit())
-            && !flow.last_instruction(block).is_some_and(leaves)
+            && !analysis.ir.insts_in(block).next_back().is_some_and(leaves)
         {
             let known = at_end.get_or_insert_with(|| state.clone());
             join(known, &state);
@@ -104,38 +103,40 @@ fn join(known: &mut [Written], new: &[Written]) -> bool {
     changed
 }
 
+type Read<'a> = (Inst<'a>, &'a ir::Operand);
+
 #[derive(Clone, Copy)]
 struct Walker<'a> {
     context: &'a AsmContext<'a>,
-    flow: Flow<'a>,
+    analysis: &'a Analysis,
 }
 
 impl<'a> Walker<'a> {
     /// Takes the state of each operand through a block, and tells of the reads that come too early.
-    fn walk(
-        &self,
-        block: BlockId,
-        state: &mut [Written],
-        mut early: impl FnMut(Mention<'a>, usize),
-    ) {
-        for instruction in self.flow.instructions(block) {
+    fn walk(&self, block: BlockId, state: &mut [Written], mut early: impl FnMut(Read<'a>, usize)) {
+        for instruction in self.analysis.ir.insts_in(block) {
             let guard = self.guard(instruction);
             let mentions = || {
-                let mentions = self.flow.mentions_in(instruction);
-                mentions.filter_map(|it| Some((it, self.context.index_at(it.operand.span())?)))
+                let mentions = instruction.mentions().map(|it| it.1);
+                mentions.filter_map(|it| Some((it, self.context.index_at(it.span)?)))
             };
-            for (read, operand) in mentions().filter(|(it, _)| it.reads()) {
-                let chooses = || matches!(instruction.op(), Some(Op::Selp(_) | Op::Slct(_)));
+            for (read, operand) in mentions().filter(|(it, _)| it.is_read()) {
+                let chooses = || {
+                    matches!(
+                        instruction.operation(),
+                        Operation::Compute(Arithmetic { operator: Operator::Select, .. })
+                    )
+                };
                 let is_early = match state[operand] {
                     Written::Always => false,
                     Written::Never => true,
                     _ => guard.is_none() && !chooses(),
                 };
-                if is_early && self.needs_value(read) {
-                    early(read, operand);
+                if is_early && self.needs_value(instruction, read) {
+                    early((instruction, read), operand);
                 }
             }
-            for (_, operand) in mentions().filter(|(it, _)| it.writes()) {
+            for (_, operand) in mentions().filter(|(it, _)| it.is_written()) {
                 state[operand] = match (state[operand], guard) {
                     (Written::Never, Some(guard)) => Written::Under(guard),
                     (Written::Under(first), Some(guard)) if first == guard => Written::Under(guard),
@@ -152,54 +153,61 @@ impl<'a> Walker<'a> {
 
     /// Whether an output tells the C++ the value of a guard, and so which other outputs it may use.
     fn exports_its_condition(&self, at_end: &[Written]) -> bool {
-        let Self { context, flow } = self;
-        let guards = flow.body.instructions().filter_map(|it| flow.names.id(it.guard()?));
+        let context = self.context;
+        let guards = context.body.instructions().filter_map(|it| context.names.id(it.guard()?));
         let guards: FxHashSet<_> = guards.collect();
         context.uses.iter().any(|it| {
-            let mut names = it.instruction.operands().filter_map(|it| flow.names.id(it));
+            let mut names = it.instruction.operands().filter_map(|it| context.names.id(it));
             it.writes()
                 && at_end[it.operand] == Written::Always
                 && names.any(|it| guards.contains(&it))
         })
     }
 
-    fn guard(&self, instruction: Instruction) -> Option<Guard> {
-        let guard = instruction.guard()?;
-        let predicate = self.flow.names.id(guard)?.index();
-        Some((self.flow.ssa().seen_by(guard), predicate, guard.is_inverted()))
+    fn guard(&self, inst: Inst) -> Option<Guard> {
+        let guard = inst.guard()?;
+        Some((
+            self.analysis.writer(inst.indices().start).map(|it| it.id),
+            guard.source,
+            guard.is_inverted(),
+        ))
     }
 
-    fn needs_value(&self, read: Mention<'a>) -> bool {
-        let instruction = read.instruction;
-        if read.role == Role::ReadWrite {
-            return self.accumulates(instruction);
+    fn needs_value(&self, inst: Inst, read: &ir::Operand) -> bool {
+        if read.is_written() {
+            return self.accumulates(inst);
         }
         // `x - x` and `x ^ x` do not depend on `x`.
-        let cancels = matches!(instruction.op(), Some(Op::Sub(_) | Op::Subc(_) | Op::Xor(_)));
-        let mut sources = instruction.operands().skip(1);
-        !(cancels && sources.all(|it| self.flow.names.id(it) == Some(read.entity)))
+        let cancels = matches!(
+            inst.operation(),
+            Operation::Compute(Arithmetic { operator: Operator::Sub | Operator::Xor, .. })
+        ) || inst.effects().contains(Effects::CARRY_IN);
+        !(cancels && inst.inputs().all(|it| it.1.source == read.source))
     }
 
     /// `wgmma` ignores its accumulator if its predicate is false, as a constant may make it.
-    fn accumulates(&self, instruction: Instruction<'a>) -> bool {
-        let mut operands = self.flow.typing.operands(instruction);
-        let switch = operands.find(|(_, it)| it.ty == Modifier::named("pred"));
-        let Some((switch, _)) = switch else { return true };
-        if switch.kind() == OperandKind::Int {
-            return switch.int().is_some_and(|value| value != 0);
+    fn accumulates(&self, inst: Inst) -> bool {
+        let Some((index, switch)) = inst.inputs().find(|it| it.1.name == OperandName::ScaleD)
+        else {
+            return true;
+        };
+        if switch.register().is_none() {
+            return switch.constant().is_some_and(|value| value != 0);
         }
-        self.flow.writer(switch).is_none_or(|setter| {
-            let mut sources = self.flow.mentions_in(setter).filter(Mention::reads);
-            sources.any(|it| !self.context.is_literal(it.operand.span()))
+        self.analysis.writer(index).is_none_or(|setter| {
+            setter
+                .inputs()
+                .any(|it| it.1.register().is_some() && !self.context.is_literal(it.1.span))
         })
     }
 }
 
-fn report_read(context: &AsmContext, report: &mut Report, read: Mention, output: &AsmOperand) {
-    let (span, mnemonic) = (context.locate(read.operand.span()), &read.instruction.mnemonic().text);
+fn report_read(context: &AsmContext, report: &mut Report, (inst, read): Read, output: &AsmOperand) {
+    let (span, mnemonic) =
+        (context.locate(read.span), context.code(inst.mnemonic_span(context.module.source)));
     let name = context.written(span);
     let finding = report
-        .warning(span, format!("`{mnemonic}` reads the output {name} before it is written"))
+        .warning(span, format!("{mnemonic} reads the output {name} before it is written"))
         .label(output.constraint_span, "this does not pass the old value in")
         .help(context.statement.dialect.for_update);
     suggest_updating(context, finding, output);

@@ -4,14 +4,14 @@ use crate::lint::rules::prelude::*;
 pub const RULE: Rule = Rule {
     name: "conditional-overrun",
     group: Group::Suspicious,
-    summary: "An indexed access that is past the end of its variable whenever it runs.",
+    summary: "An access that takes some thread outside its variable, for some parameters.",
     explanation: "\
-The constant part of the address is already outside the variable, as for `out-of-bounds`, but the \
-access depends on a condition. Compilers leave such accesses in the passes of an unrolled loop that \
-never run. In code written by hand it is a fault.",
+As for `out-of-bounds`, a thread's index is outside the variable, but only on a path that the \
+parameters choose. The host may never choose it. A function is reported once.",
     bad: "\
+// ptxfmt: block(32)
 .shared .align 4 .b8 tile[128];
-mov.u32 %r1, %ctaid.x;
+ld.global.u32 %r1, [%rd1];
 setp.lt.u32 %p1, %r1, 32;
 mov.u32 %r2, %laneid;
 mov.u32 %r3, tile;
@@ -19,8 +19,9 @@ mad.lo.u32 %r3, %r2, 4, %r3;
 @%p1 st.shared.u32 [%r3+128], 0;
 ",
     good: "\
+// ptxfmt: block(32)
 .shared .align 4 .b8 tile[256];
-mov.u32 %r1, %ctaid.x;
+ld.global.u32 %r1, [%rd1];
 setp.lt.u32 %p1, %r1, 32;
 mov.u32 %r2, %laneid;
 mov.u32 %r3, tile;

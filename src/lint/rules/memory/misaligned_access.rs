@@ -1,8 +1,10 @@
 use rustc_hash::FxHashSet;
 
-use crate::flow::{Access, Base, Certainty, Doubts, Flow, Value, WARP};
+use crate::analysis::Base;
+use crate::analysis::run::FaultKind;
+use crate::ir::{Ir, Variable};
+use crate::isa::StateSpace;
 use crate::lint::rules::prelude::*;
-use crate::sema::Entity;
 
 pub const RULE: Rule = Rule {
     name: "misaligned-access",
@@ -11,96 +13,114 @@ pub const RULE: Rule = Rule {
     explanation: "\
 An address must be a multiple of the size of its access, which for a vector is the whole vector. \
 Otherwise the kernel faults, or the low bits are silently dropped. A variable is only as aligned as \
-its `.align` or its element type says, so a wider access works by the luck of the layout.
+its `.align` or its element type says. That is not reported for dynamic shared memory, nor for a \
+shared variable that the sizes of the others leave aligned.
 
 A pointer that is passed to a kernel is taken to be aligned, as those from the allocator are.",
-    bad: ".shared .align 4 .b8 tile[128];\nld.shared.v2.u32 {%r1, %r2}, [tile+8];\n",
-    good: ".shared .align 8 .b8 tile[128];\nld.shared.v2.u32 {%r1, %r2}, [tile+8];\n",
+    bad: "\
+.shared .align 8 .b8 tile[128];
+ld.shared.v2.u32 {%r1, %r2}, [tile+4];
+",
+    good: "\
+.shared .align 8 .b8 tile[128];
+ld.shared.v2.u32 {%r1, %r2}, [tile+8];
+",
     checks: &[Check::Function(check)],
 };
 
-/// Why an access is misaligned.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Cause {
-    /// The variable has only this alignment.
-    Declaration(u64),
-    /// Every address with this index is so far past a boundary.
-    Offset(u64, i64),
-    /// The index of this thread gives this offset.
-    Index(usize, i64),
-}
+/// Dynamic shared memory starts at a multiple of this, whatever its declaration says.
+const DYNAMIC_ALIGNMENT: u64 = 16;
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.local_flow_if(Doubts::ALIGNMENT) else { return };
-    let mut reported = FxHashSet::default();
-    for access in flow.accesses().filter(|it| it.demand.alignment > 1) {
-        let address = flow.value(access.address);
-        let (entity, declared) = match address.base {
-            Base::Variable(id) => {
-                (id, context.names.entities[id.index()].declaration.known_alignment())
-            }
-            Base::Argument(id, _) if context.function.is_kernel() => (id, u64::MAX),
-            _ => continue,
+    let Some(analysis) = context.local_analysis() else { return };
+    let (ir, mut causes, mut reported) = (&analysis.ir, FxHashSet::default(), FxHashSet::default());
+    for (access, address) in analysis.addresses().filter(|it| it.0.alignment > 1) {
+        let (Base::Variable(id) | Base::Argument(id, _)) = address.base else { continue };
+        let (variable, needed) = (&ir.variables[id as usize], access.alignment);
+        let (excess, is_pointer) =
+            (address.offset.rem_euclid(needed.into()), matches!(address.base, Base::Argument(..)));
+        let is_loose = || {
+            !is_pointer
+                && variable.alignment < needed.into()
+                && alignment(context, ir, variable) < needed.into()
         };
-        let Some(cause) = cause(&flow, access, address, declared) else { continue };
-        let kind =
-            if let Cause::Index(..) = cause { Cause::Offset(address.index, 0) } else { cause };
-        if reported.insert((address.base, kind)) {
-            describe(
-                context,
-                access,
-                address,
-                &context.names.entities[entity.index()],
-                cause,
-                report,
+        if u32::from(address.zeros) < needed.ilog2() || excess == 0 && !is_loose() {
+            continue;
+        }
+        // A pointer may be passed so that an offset brings it into line, as a test before may show.
+        if is_pointer
+            && !analysis.always_runs(ir.inst(access.instruction))
+            && ir.cfg.loops_around(ir.cfg.block_of(access.instruction)).next().is_none()
+        {
+            continue;
+        }
+        reported.insert(access.span);
+        if !causes.insert((address.base, if excess == 0 { 0 } else { address.index }, excess)) {
+            continue;
+        }
+        let base = format!(
+            "{}{}",
+            if is_pointer { "the pointer in " } else { "" },
+            context.variable_name(variable)
+        );
+        let (offset, demand) =
+            (address.offset, format!("this access must be aligned to {needed} bytes"));
+        if excess == 0 {
+            report
+                .warning(
+                    access.span,
+                    format!("{demand}, but {base} is aligned only to {}", variable.alignment),
+                )
+                .label(variable.declared_at, "declared here")
+                .help(format!("declare it with `.align {needed}`"));
+        } else {
+            let index = if address.is_exact() {
+                String::new()
+            } else {
+                format!(" plus a multiple of {needed}")
+            };
+            report
+                .warning(
+                    access.span,
+                    format!("{demand}, but its offset from {base} is {offset}{index}"),
+                )
+                .help(advice(needed));
+        }
+    }
+    let mut variables = FxHashSet::default();
+    for it in context.evidence() {
+        let FaultKind::Misaligned { alignment } = it.kind else { continue };
+        let span = it.address(it.fault.at.inst);
+        if reported.insert(span) && variables.insert(it.fault.location.map(|it| it.0)) {
+            let place = it.fault.location.map_or("an address that is not".into(), |_| it.place());
+            let message = format!(
+                "this access must be aligned to {alignment} bytes, but {} goes to {place}",
+                it.own_thread()
             );
+            it.warn(report, span, message).help(advice(alignment));
         }
     }
 }
 
-fn cause<'a>(flow: &Flow<'a>, access: Access<'a>, address: Value, declared: u64) -> Option<Cause> {
-    let needed = i64::from(access.demand.alignment);
-    if u32::from(address.index_zeros) < needed.ilog2() {
-        let is_likely = flow.running(access.instruction).certainty >= Certainty::Likely;
-        let mut offsets = flow.offsets(access).take(if is_likely { WARP } else { 0 });
-        return offsets
-            .find(|it| it.1 % needed != 0)
-            .map(|(thread, offset)| Cause::Index(thread, offset));
-    }
-    match address.offset.rem_euclid(needed) {
-        0 => (declared < needed as u64).then_some(Cause::Declaration(declared)),
-        excess => Some(Cause::Offset(address.index, excess)),
-    }
+fn advice(needed: u32) -> String {
+    format!("make the offset a multiple of {needed}, or use narrower accesses")
 }
 
-#[cold]
-fn describe(
-    context: &FunctionContext,
-    access: Access,
-    address: Value,
-    entity: &Entity,
-    cause: Cause,
-    report: &mut Report,
-) {
-    let (needed, offset) = (access.demand.alignment, address.offset);
-    let holder = if let Base::Argument(..) = address.base { "the pointer in " } else { "" };
-    let base = format!("{holder}{}", context.code(entity.first_use));
-    let fact = match cause {
-        Cause::Declaration(declared) => format!("{base} is aligned only to {declared}"),
-        Cause::Offset(..) if address.is_exact() => format!("its offset from {base} is {offset}"),
-        Cause::Offset(..) => {
-            format!("its offset from {base} is {offset} plus a multiple of {needed}")
-        }
-        Cause::Index(thread, offset) => {
-            format!("in thread {thread} its offset from {base} is {offset}")
-        }
-    };
-    let message = format!("this access must be aligned to {needed} bytes, but {fact}");
-    let finding = report.warning(access.address.span(), message).help(match cause {
-        Cause::Declaration(_) => format!("declare it with `.align {needed}`"),
-        _ => format!("make the offset a multiple of {needed}, or use narrower accesses"),
+/// What a variable's place gives it, which may be more than its declaration asks for.
+fn alignment(context: &FunctionContext, ir: &Ir, variable: &Variable) -> u64 {
+    let others = ir.variables.iter().filter(|it| {
+        it.space == StateSpace::Shared && it.size.is_some() && it.name != variable.name
     });
-    if let (Cause::Declaration(_), Some(declared_at)) = (cause, entity.declared_at) {
-        finding.label(declared_at, "declared here");
+    match (variable.space, variable.size) {
+        (StateSpace::Shared, None) => DYNAMIC_ALIGNMENT,
+        // Its caller may have any others.
+        (StateSpace::Shared, _) if !context.function.is_kernel() => variable.alignment,
+        // Each variable before it moves it on by its size.
+        (StateSpace::Shared, _) => others
+            .filter_map(|it| it.size)
+            .map(|it| 1 << it.trailing_zeros())
+            .min()
+            .unwrap_or(u64::MAX),
+        _ => variable.alignment,
     }
 }

@@ -1,10 +1,10 @@
 use rustc_hash::FxHashSet;
 
-use crate::ast::{Instruction, Operand, OperandKind};
-use crate::diagnostic::Finding;
-use crate::flow::{Base, Doubts, Flow, Pointer};
-use crate::isa::{Op, StateSpace};
+use crate::analysis::{Analysis, Base, Pointer};
+use crate::ir::{Inst, Memory, Operation};
+use crate::isa::StateSpace;
 use crate::lint::rules::prelude::*;
+use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     name: "wrong-address-space",
@@ -25,76 +25,112 @@ Global addresses are the same in both forms, so they need no conversion.",
 /// How far a label looks back for the instruction that made an address.
 const LONGEST_TRAIL: usize = 16;
 
-fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.local_flow_if(Doubts::SPACE) else { return };
-    // Code that asks where an address points has arms for the spaces that it is not in.
-    let tests_spaces = context.body.has(|it| matches!(it.op, Op::Isspacep(_)));
-    let (global, mut reported) = (global_arguments(&flow), FxHashSet::default());
-    for instruction in flow.reachable_instructions() {
-        for (operand, wanted, result) in uses(&flow, instruction) {
-            let mut address = flow.value(operand);
-            if address.pointer == Pointer::Unknown
-                && address.index_is_natural
-                && global.contains(&address.base)
-            {
-                address.pointer = Pointer::Generic(StateSpace::Global);
-            }
-            let is_wrong = match result {
-                Some(result) if !tests_spaces => !address.pointer.converts(wanted, result),
-                _ => !address.pointer.suits(wanted),
-            };
-            if is_wrong
-                && !names_variable(&flow, operand)
-                && reported.insert((address.base, address.pointer, wanted))
-            {
-                let span = operand.span();
-                let finding = match result {
-                    Some(result) => {
-                        let subject = context.code(span);
-                        let (message, help) = misconverted(&subject, address.pointer, result);
-                        report.warning(span, message).help(help)
-                    }
-                    None => {
-                        let (message, help) = misused(address.pointer, wanted);
-                        report.warning(span, message).help(help)
-                    }
-                };
-                label_source(&flow, operand, address.pointer, finding);
-            }
+/// An operand that is taken for an address.
+struct Use {
+    operand: u32,
+    span: Span,
+    /// There is none for a generic address.
+    wanted: Option<StateSpace>,
+    /// What a `cvta` makes of it.
+    result: Option<Pointer>,
+}
+
+fn uses(inst: Inst) -> impl Iterator<Item = Use> {
+    let accesses = inst.accesses().filter_map(|it| {
+        let wanted = if let Memory::In(space) = it.memory { Some(space) } else { None };
+        (it.memory != Memory::Tensor).then_some(Use {
+            operand: it.address,
+            span: it.span,
+            wanted,
+            result: None,
+        })
+    });
+    let conversion = match inst.operation() {
+        Operation::ToGeneric(space) => Some((Some(space), Pointer::Generic(space))),
+        Operation::FromGeneric(space) => Some((None, Pointer::In(space))),
+        _ => None,
+    };
+    accesses.chain(conversion.and_then(|(wanted, result)| {
+        inst.inputs().next().map(|(operand, it)| Use {
+            operand,
+            span: it.span,
+            wanted,
+            result: Some(result),
+        })
+    }))
+}
+
+/// Global addresses are the same in both forms, and the kernel's parameters lie among them.
+fn suits(pointer: Pointer, it: &Use, tests_spaces: bool) -> bool {
+    let is_global = |space| matches!(space, StateSpace::Global);
+    match (pointer, it.wanted, it.result.filter(|_| !tests_spaces).and_then(Pointer::space)) {
+        (Pointer::Unknown, ..) => true,
+        (Pointer::Generic(StateSpace::Param), None, Some(StateSpace::Global)) => true,
+        (Pointer::In(space), None, to) => is_global(space) && to.is_none_or(is_global),
+        (Pointer::Generic(space), None, to) => to.is_none_or(|it| it == space),
+        (Pointer::In(space), Some(wanted), _) => space == wanted,
+        (Pointer::Generic(space), Some(wanted), _) => {
+            is_global(wanted) && matches!(space, StateSpace::Global | StateSpace::Param)
         }
     }
 }
 
-/// An address, the space that it should be in, and what a `cvta` makes of it.
-type Use<'a> = (Operand<'a>, Option<StateSpace>, Option<Pointer>);
-
-fn uses<'a>(
-    flow: &Flow<'a>,
-    instruction: Instruction<'a>,
-) -> impl Iterator<Item = Use<'a>> + use<'a> {
-    let accesses = flow.accesses_in(instruction).map(|it| (it.address, it.demand.space, None));
-    accesses.chain(conversion(instruction))
+fn check(context: &FunctionContext, report: &mut Report) {
+    let Some(analysis) = context.local_analysis() else { return };
+    // Code that asks where an address points has arms for the spaces that it is not in.
+    let tests_spaces = analysis.ir.has(|it| matches!(it, Operation::IsInSpace(_)));
+    let (mut global, mut reported) = (None, FxHashSet::default());
+    for it in analysis.ir.reachable().flat_map(uses) {
+        // `ptxas` converts or checks the address of a variable that is named in place.
+        if analysis.ir.operand(it.operand).register().is_none() {
+            continue;
+        }
+        let address = analysis.fact(it.operand);
+        let as_global = Pointer::Generic(StateSpace::Global);
+        let pointer = match (address.pointer, address.base) {
+            (Pointer::Unknown, Base::Argument(..))
+                if address.is_natural
+                    && !suits(as_global, &it, tests_spaces)
+                    && global
+                        .get_or_insert_with(|| global_arguments(analysis))
+                        .contains(&address.base) =>
+            {
+                as_global
+            }
+            (pointer, _) => pointer,
+        };
+        if suits(pointer, &it, tests_spaces) || !reported.insert((address.base, pointer, it.wanted))
+        {
+            continue;
+        }
+        let (message, help) = match it.result {
+            Some(result) => misconverted(&context.code(it.span), pointer, result),
+            None => misused(pointer, it.wanted),
+        };
+        let finding = report.warning(it.span, message).help(help);
+        let has_it = |&index: &u32| analysis.fact(index).pointer == pointer;
+        let trail = std::iter::successors(analysis.writer(it.operand), |it| {
+            analysis.writer(it.inputs().map(|it| it.0).find(has_it)?)
+        });
+        if let Some(source) = trail.take(LONGEST_TRAIL).last().filter(|_| has_it(&it.operand)) {
+            finding.label(source.span(), format!("this gives {}", noun(pointer)));
+        }
+    }
 }
 
 /// The arguments of a kernel that it treats somewhere as pointers to global memory.
-fn global_arguments(flow: &Flow) -> FxHashSet<Base> {
+fn global_arguments(analysis: &Analysis) -> FxHashSet<Base> {
     const GLOBAL: Option<StateSpace> = Some(StateSpace::Global);
-    let uses = flow.reachable_instructions().flat_map(|it| uses(flow, it));
-    let global = uses.filter(|it| it.1 == GLOBAL || it.2.and_then(Pointer::space) == GLOBAL);
-    let is_kernel = flow.function.is_kernel();
-    let addresses = global.map(|it| flow.value(it.0)).filter(|it| it.index_is_natural);
-    addresses.map(|it| it.base).filter(|it| is_kernel && matches!(it, Base::Argument(..))).collect()
-}
-
-fn conversion(it: Instruction) -> Option<Use> {
-    let (wanted, result) = Pointer::converted_by(it.op()?)?;
-    Some((it.operands().nth(1)?, wanted, Some(result)))
-}
-
-/// `ptxas` converts or checks the address of a variable that is named in place.
-fn names_variable(flow: &Flow, operand: Operand) -> bool {
-    let name = operand.descendants().find(|it| it.kind() == OperandKind::Name);
-    name.and_then(|it| flow.names.declaration(it)).is_some_and(|it| it.register().is_none())
+    let global = analysis
+        .ir
+        .reachable()
+        .flat_map(uses)
+        .filter(|it| it.wanted == GLOBAL || it.result.and_then(Pointer::space) == GLOBAL);
+    global
+        .map(|it| analysis.fact(it.operand))
+        .filter(|it| it.is_natural)
+        .map(|it| it.base)
+        .collect()
 }
 
 fn noun(pointer: Pointer) -> String {
@@ -130,19 +166,5 @@ fn misconverted(subject: &str, pointer: Pointer, result: Pointer) -> (String, St
             format!("{subject} is already {}, so converting it spoils it", noun(pointer)),
             "remove this conversion, and use the address as it is".into(),
         ),
-    }
-}
-
-fn label_source<'a>(
-    flow: &Flow<'a>,
-    operand: Operand<'a>,
-    pointer: Pointer,
-    finding: &mut Finding,
-) {
-    let has_it = |it: &Operand<'a>| flow.value(*it).pointer == pointer;
-    let first = operand.descendants().find_map(|it| flow.writer(it));
-    let trail = std::iter::successors(first, |it| flow.writer(it.operands().skip(1).find(has_it)?));
-    if let Some(source) = trail.take(LONGEST_TRAIL).last().filter(|_| has_it(&operand)) {
-        finding.label(source.span(), format!("this gives {}", noun(pointer)));
     }
 }

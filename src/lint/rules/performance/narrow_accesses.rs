@@ -1,11 +1,10 @@
 use rustc_hash::FxHashMap;
 
-use crate::ast::Instruction;
-use crate::flow::{Base, Flow, Value, Version, state_space};
+use crate::analysis::{Analysis, Base, Fact};
+use crate::ir::{Inst, InstId, Memory, Operation, Source};
 use crate::isa::modifier::Type;
-use crate::isa::{Effects, Op, StateSpace};
+use crate::isa::{Effects, StateSpace};
 use crate::lint::rules::prelude::*;
-use crate::sema::EntityId;
 
 pub const RULE: Rule = Rule {
     name: "narrow-accesses",
@@ -28,8 +27,8 @@ const MOST_ELEMENTS: i64 = 4;
 /// A plain `ld` or `st`.
 #[derive(Clone, Copy)]
 struct Access<'a> {
-    instruction: Instruction<'a>,
-    address: Value,
+    instruction: Inst<'a>,
+    address: Fact,
     bytes: i64,
     ty: Type,
     space: Option<StateSpace>,
@@ -41,33 +40,37 @@ struct Access<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Kind {
     mnemonic: u32,
-    guard: Option<(Option<EntityId>, Version, bool)>,
+    guard: Option<(Source, Option<InstId>, bool)>,
     base: Base,
-    index: u64,
+    index: u32,
 }
 
 impl<'a> Access<'a> {
-    fn of(flow: &Flow<'a>, instruction: Instruction<'a>) -> Option<Self> {
-        let (space, ty, is_read_only) = match *instruction.op()? {
-            Op::Ld(it) if it.sem.is_none() => (it.space, it.ty, it.nc),
-            Op::St(it) if it.sem.is_none() => (it.space, it.ty, false),
-            _ => return None,
-        };
-        let space = space.map(state_space);
-        if !matches!(space, None | Some(StateSpace::Global | StateSpace::Shared)) {
+    fn of(analysis: &Analysis, instruction: Inst<'a>) -> Option<Self> {
+        let (Operation::Load(ty) | Operation::Store(ty)) = instruction.operation() else {
             return None;
-        }
-        let mut operands = flow.typing.operands(instruction);
-        let (address, bytes) = operands.find_map(|(it, expected)| Some((it, expected.bytes?)))?;
-        let address = flow.value(address);
-        Some(Self { instruction, address, bytes: bytes.into(), ty, space, is_read_only })
+        };
+        let access = instruction.accesses().next().filter(|_| {
+            !is_private(instruction) && !instruction.effects().contains(Effects::STRONG)
+        })?;
+        let space = if let Memory::In(space) = access.memory { Some(space) } else { None };
+        let is_read_only = instruction.effects().contains(Effects::NONCOHERENT);
+        Some(Self {
+            instruction,
+            address: analysis.fact(access.address),
+            bytes: access.size.into(),
+            ty,
+            space,
+            is_read_only,
+        })
     }
 
-    fn kind(&self, flow: &Flow) -> Kind {
-        let guard = self.instruction.guard();
+    fn kind(&self, analysis: &Analysis) -> Kind {
+        let (guard, first) = (self.instruction.guard(), self.instruction.indices().start);
         Kind {
-            mnemonic: self.instruction.mnemonic,
-            guard: guard.map(|it| (flow.names.id(it), flow.ssa().seen_by(it), it.is_inverted())),
+            mnemonic: self.instruction.mnemonic(),
+            guard: guard
+                .map(|it| (it.source, analysis.writer(first).map(|it| it.id), it.is_inverted())),
             base: self.address.base,
             index: self.address.index,
         }
@@ -84,7 +87,7 @@ impl<'a> Access<'a> {
 
     /// Whether it can start a vector of `width` bytes, given a base that is aligned.
     fn may_be_aligned(&self, width: i64) -> bool {
-        let zeros = u32::from(self.address.index_zeros);
+        let zeros = u32::from(self.address.zeros);
         // Too few zeros for the access itself mean that the index hides a pointer.
         let suits = zeros >= width.trailing_zeros() || zeros < self.bytes.trailing_zeros();
         suits && self.address.offset % width == 0
@@ -117,7 +120,7 @@ impl<'a> Sets<'a> {
             false if access.is_read_only => 0,
             false => last(&self.stored),
         };
-        let now = access.instruction.index;
+        let now = access.instruction.id;
         let open = self.latest.get(&kind).filter(|&&(_, time)| time >= obstacle.max(self.fence));
         let set = open.map_or(self.all.len(), |&(set, _)| set);
         self.all.resize_with(self.all.len().max(set + 1), Vec::new);
@@ -134,28 +137,32 @@ impl<'a> Sets<'a> {
 fn check(context: &FunctionContext, report: &mut Report) {
     const ORDERING: Effects =
         Effects::FENCE.union(Effects::BARRIER).union(Effects::CALL).union(Effects::VOLATILE);
-    let Some(flow) = context.flow() else { return };
+    let Some(analysis) = context.analysis() else { return };
     let mut sets = Sets::default();
-    for &block in flow.cfg().order() {
+    for block in analysis.ir.cfg.blocks() {
         // Blocks do not come in the order of the text, so times start anew.
         sets = Sets { all: sets.all, ..Sets::default() };
-        for instruction in flow.instructions(block) {
-            if let Some(access) = Access::of(&flow, instruction) {
-                sets.add(access.kind(&flow), access);
+        for instruction in analysis.ir.insts_in(block) {
+            if let Some(access) = Access::of(analysis, instruction) {
+                sets.add(access.kind(analysis), access);
             } else if instruction.effects().intersects(ORDERING | Effects::LOAD | Effects::STORE)
                 && !is_private(instruction)
             {
-                sets.fence = instruction.index;
+                sets.fence = instruction.id;
             }
         }
     }
+    // Unrolled code repeats one pattern, so each pointer is reported once.
+    let mut reported = rustc_hash::FxHashSet::default();
     for mut set in sets.all.into_iter().filter(|set| !set[0].is_laid_out_by_ptxas()) {
         set.sort_by_key(|it| it.address.offset);
         set.dedup_by_key(|it| it.address.offset);
-        for run in
-            set.chunk_by(|one, next| next.address.distance_from(&one.address) == Some(one.bytes))
+        for run in set
+            .chunk_by(|one, next| next.address.offset.wrapping_sub(one.address.offset) == one.bytes)
         {
-            if let Some(vector) = widest_vector(run) {
+            if let Some(vector) = widest_vector(run)
+                .filter(|it| reported.insert((it[0].address.base, it[0].stores())))
+            {
                 describe(context, run, vector, report);
             }
         }
@@ -163,13 +170,11 @@ fn check(context: &FunctionContext, report: &mut Report) {
 }
 
 /// Whether it loads or stores what is neither global nor shared memory.
-fn is_private(instruction: Instruction) -> bool {
-    let space = match instruction.op() {
-        Some(Op::Ld(it)) => it.space,
-        Some(Op::St(it)) => it.space,
-        _ => None,
-    };
-    space.is_some_and(|it| !matches!(state_space(it), StateSpace::Global | StateSpace::Shared))
+fn is_private(instruction: Inst) -> bool {
+    matches!(instruction.operation(), Operation::Load(_) | Operation::Store(_))
+        && instruction
+            .accesses()
+            .all(|it| !it.may_be_in(StateSpace::Global) && !it.may_be_in(StateSpace::Shared))
 }
 
 /// The most accesses of a run that one vector could replace.

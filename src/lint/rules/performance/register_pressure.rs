@@ -1,7 +1,7 @@
-use crate::ast::Instruction;
-use crate::ast::item::DirectiveKind::{MaxNreg, MaxNtid, MinNctaPerSm, ReqNtid};
-use crate::flow::{Flow, Origin, state_space};
-use crate::isa::{DataType, Op, StateSpace};
+use crate::analysis::{Analysis, Base};
+use crate::ast::item::DirectiveKind;
+use crate::ir::{Inst, Ir, Memory, Operation, RegisterId};
+use crate::isa::{OperandName, StateSpace};
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
 
@@ -48,13 +48,12 @@ registers of its own. `ptxas -v` gives the true figure.",
     checks: &[Check::Function(check)],
 };
 
-const REGISTERS_IN_MULTIPROCESSOR: u64 = 1 << 16;
 const MANY_REGISTERS: u64 = 128;
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.flow() else { return };
-    let Some((needed, peak)) = peak(&flow) else { return };
-    let limit = stated_limit(context);
+    let Some(analysis) = context.analysis() else { return };
+    let Some((needed, peak)) = peak(analysis) else { return };
+    let limit = stated_limit(context, &analysis.ir);
     if needed <= limit.map_or(MANY_REGISTERS, |(limit, _)| limit) {
         return;
     }
@@ -71,65 +70,40 @@ fn check(context: &FunctionContext, report: &mut Report) {
 }
 
 /// The most registers that are needed at once, and the first instruction that needs so many.
-fn peak<'a>(flow: &Flow<'a>) -> Option<(u64, Instruction<'a>)> {
-    let mut changes = vec![0i64; flow.body.statements.len() + 1];
-    flow.live_ranges(|version, register, statements| {
-        let register = flow.names.entities[register.index()].declaration.register();
-        let Some(register) = register.filter(|it| it.specifiers.ty != DataType::Pred) else {
-            return;
-        };
-        if !matches!(flow.origin(version), Origin::Write(it) if is_free(flow, it.instruction)) {
-            // Narrow values are often packed in pairs, so this counts bytes.
-            let bytes = register.element_size().max(2) as i64;
-            changes[statements.start] += bytes;
-            changes[statements.end] -= bytes;
+fn peak(analysis: &Analysis) -> Option<(u64, Inst<'_>)> {
+    let bytes = |(id, register): (RegisterId, &crate::ir::Register)| {
+        let mut writers = analysis.definitions().writers(id);
+        let is_free =
+            register.bits == 1 || writers.all(|it| is_free(analysis, analysis.ir.inst(it)));
+        // Narrow values are often packed in pairs, so this counts bytes.
+        if is_free { 0 } else { u64::from(register.bits / 8).max(2) }
+    };
+    let (weights, mut peak) = (Vec::from_iter((0..).zip(&analysis.ir.registers).map(bytes)), None);
+    analysis.liveness()?.visit(&analysis.ir, &weights, |inst, _, bytes| {
+        if peak.is_none_or(|(most, _)| bytes.div_ceil(4) >= most) {
+            peak = Some((bytes.div_ceil(4), inst));
         }
     });
-    let (mut bytes, mut peak) = (0, None);
-    for (index, change) in changes[..flow.body.statements.len()].iter().enumerate() {
-        bytes += change;
-        let needed = bytes.unsigned_abs().div_ceil(4);
-        if peak.is_none_or(|(most, _)| needed > most) {
-            peak = flow.body.instruction(index).map(|it| (needed, it)).or(peak);
-        }
-    }
     peak
 }
 
 /// Whether `ptxas` can fetch the result again wherever it is used.
-fn is_free(flow: &Flow, write: Instruction) -> bool {
-    let reads_register = flow.mentions_in(write).any(|it| {
-        it.reads() && flow.names.entities[it.entity.index()].declaration.register().is_some()
-    });
-    !reads_register
-        && match write.op() {
-            Some(Op::Mov(_)) => true,
-            Some(Op::Ld(ld)) => match ld.space.map(state_space) {
-                Some(StateSpace::Param) => flow.function.is_kernel(),
-                space => space == Some(StateSpace::Const),
-            },
-            _ => false,
-        }
+fn is_free(analysis: &Analysis, write: Inst) -> bool {
+    let is_fixed = |it: &crate::ir::Access| {
+        let is_parameter = matches!(analysis.fact(it.address).base, Base::Variable(id) if analysis.ir.variables[id as usize].is_kernel_parameter);
+        is_parameter || it.memory == Memory::In(StateSpace::Const)
+    };
+    write.inputs().all(|it| it.1.register().is_none())
+        && matches!(write.operation(), Operation::Move(_) | Operation::Load(_))
+        && write.accesses().all(is_fixed)
 }
 
 /// The registers that the function allows a thread, and where it says so.
-fn stated_limit(context: &FunctionContext) -> Option<(u64, Span)> {
-    let directive = |kind| {
-        let directive = context.function.prototype.directive(kind)?;
-        Some((
-            directive.values.iter().map(|it| it.value).fold(1, u64::saturating_mul),
-            directive.span,
-        ))
-    };
-    let changes = context
-        .body
-        .select(|it| matches!(it.decoded.as_ref()?.op, Op::Setmaxnreg(_)).then_some(()))
-        .filter_map(|(it, ())| Some((it.operands().next()?.int()?.unsigned_abs(), it.span())));
-    changes.chain(directive(MaxNreg)).max().or_else(|| {
-        let (threads, cause) = directive(ReqNtid).or_else(|| directive(MaxNtid))?;
-        let (blocks, cause) = directive(MinNctaPerSm).unwrap_or((1, cause));
-        let limit = REGISTERS_IN_MULTIPROCESSOR.checked_div(threads.saturating_mul(blocks))?;
-        // They are handed out in eights.
-        Some((limit / 8 * 8, cause)).filter(|_| limit <= MANY_REGISTERS)
-    })
+fn stated_limit(context: &FunctionContext, ir: &Ir) -> Option<(u64, Span)> {
+    let changes = ir.insts().filter(|it| it.operation() == Operation::SetRegisterCount);
+    let changes = changes.filter_map(|it| {
+        Some((it.named(OperandName::Count)?.constant()?.unsigned_abs(), it.span()))
+    });
+    let stated = changes.chain(context.directive_total(DirectiveKind::MaxNreg)).max();
+    stated.or_else(|| context.registers_by_block_size().filter(|it| it.0 <= MANY_REGISTERS))
 }

@@ -128,7 +128,8 @@ fn check(context: &FunctionContext, report: &mut Report) {
         } else if is_direct
             && matches!(usage, Use::Load(_))
             && context.names.id(name).is_some_and(|id| received.insert(id))
-            && context.flow().is_some()
+            && context.unit().is_some()
+            && !context.is_partial()
         {
             let variable = context.code(name.span());
             report

@@ -1,10 +1,7 @@
 use super::removal::{Confidence, remove_statement};
-use crate::ast::Instruction;
-use crate::flow::{Flow, Mention};
-use crate::isa::modifier::Sem;
-use crate::isa::{Decoded, Effects, Op};
+use crate::ir::{Inst, Ir, Operand};
+use crate::isa::Effects;
 use crate::lint::rules::prelude::*;
-use crate::sema::{Declaration, Entity};
 
 pub const RULE: Rule = Rule {
     name: "dead-result",
@@ -20,61 +17,43 @@ instruction is reported.",
     checks: &[Check::Function(check)],
 };
 
-/// How many statements are searched for the one that overwrites a result.
-const NEARBY_STATEMENTS: usize = 64;
-
-fn only_writes_registers(decoded: &Decoded) -> bool {
-    let acquires = match decoded.op {
-        Op::Ld(it) => it.sem == Some(Sem::Acquire),
-        Op::MultimemLdReduce(it) => it.sem == Some(Sem::Acquire),
-        _ => false,
-    };
-    !acquires && (Effects::LOAD | Effects::CARRY_IN).contains(decoded.effects)
-}
-
-/// Whether the caller, another function or a debugger may read a register.
-fn is_seen_outside(context: &FunctionContext, register: &Entity) -> bool {
-    let is_private = match register.declaration {
-        Declaration::Variable(it) => context.body.span.touches(it.name.start),
-        Declaration::Parameter(_) => !context.module.template,
-        _ => false,
-    };
-    !is_private || context.is_in_debug_info(context.text(register.first_use))
-}
+/// How many instructions are searched for the one that overwrites a result.
+const NEARBY_INSTRUCTIONS: usize = 64;
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.local_flow() else { return };
-    let liveness = flow.liveness();
-    let pure = context.body.select(|it| it.decoded.as_ref().filter(|it| only_writes_registers(it)));
-    for (instruction, _) in pure {
-        let mut written = flow.ssa().written_by(instruction).peekable();
-        let is_dead = written.peek().is_some()
-            && written.all(|(version, register)| {
-                !liveness.is_read(version, register)
-                    && !is_seen_outside(context, &context.names.entities[register.index()])
-            });
-        if is_dead {
-            describe(context, &flow, instruction, report);
+    const HARMLESS: Effects =
+        Effects::LOAD.union(Effects::NONCOHERENT).union(Effects::STRONG).union(Effects::CARRY_IN);
+    let Some(analysis) = context.local_analysis() else { return };
+    let (ir, Some(liveness)) = (&analysis.ir, analysis.liveness()) else { return };
+    liveness.visit(ir, &[], |inst, is_live, _| {
+        // The caller, another function or a debugger may read a register too.
+        let is_dead = |it: &Operand| {
+            it.register().is_none_or(|id| {
+                !is_live[id as usize]
+                    && !ir.registers[id as usize].is_output
+                    && !context.is_in_debug_info(context.text(it.span))
+            })
+        };
+        if HARMLESS.contains(inst.effects()) && inst.outputs().all(is_dead) {
+            describe(context, ir, inst, report);
         }
-    }
+    });
 }
 
-fn describe(context: &FunctionContext, flow: &Flow, instruction: Instruction, report: &mut Report) {
-    let results = flow.mentions_in(instruction).filter(Mention::writes);
-    let results: Vec<Mention> = results.collect();
+fn describe(context: &FunctionContext, ir: &Ir, inst: Inst, report: &mut Report) {
+    let results: Vec<&Operand> = inst.outputs().filter(|it| it.register().is_some()).collect();
     let (Some(first), Some(last)) = (results.first(), results.last()) else { return };
-    let span = first.operand.span().to(last.operand.full_span());
+    let span = first.span.to(last.span);
     let finding = match results.len() {
         1 => report.warning(span, format!("this value of {} is never read", context.code(span))),
         _ => report.warning(span, "none of these results is ever read"),
     };
-    let end = flow.cfg().statements(flow.cfg().block_of(instruction)).end;
-    let later = (instruction.index as usize + 1..end).take(NEARBY_STATEMENTS);
-    let mut later = later.filter_map(|it| context.body.instruction(it));
-    let overwrites = |it: &Mention| it.entity == first.entity && it.writes();
-    if let Some(next) = later.find_map(|it| flow.mentions_in(it).find(overwrites)) {
-        finding.label(next.operand.span(), "overwritten here");
+    let later = (inst.id + 1..ir.cfg.instructions(inst.block()).end).take(NEARBY_INSTRUCTIONS);
+    if let Some(next) =
+        later.flat_map(|it| ir.inst(it).outputs()).find(|it| it.source == first.source)
+    {
+        finding.label(next.span, "overwritten here");
     }
     finding.help("use the result, or remove the instruction");
-    remove_statement(finding, context.module.source, instruction.span(), Confidence::Likely);
+    remove_statement(finding, context.module.source, inst.span(), Confidence::Likely);
 }

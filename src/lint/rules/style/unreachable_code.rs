@@ -1,4 +1,4 @@
-use crate::ast::Instruction;
+use crate::ir::Inst;
 use crate::isa::Effects;
 use crate::lint::rules::prelude::*;
 use crate::wording::counted;
@@ -17,11 +17,10 @@ after whatever does not return.",
 };
 
 fn check(context: &FunctionContext, report: &mut Report) {
-    let Some(flow) = context.local_flow() else { return };
-    let cfg = flow.cfg();
-    let is_unreachable = |it: &Instruction| !cfg.is_reachable(cfg.block_of(*it));
-    let only_leaves = |it: &Instruction| it.effects().intersects(Effects::RETURN | Effects::EXIT);
-    let mut instructions = context.body.instructions().peekable();
+    let Some(ir) = context.local_analysis().map(|it| &it.ir) else { return };
+    let is_unreachable = |it: &Inst| !ir.cfg.is_reachable(it.block());
+    let only_leaves = |it: &Inst| it.effects().intersects(Effects::RETURN | Effects::EXIT);
+    let mut instructions = ir.insts().peekable();
     while let Some(jump) = instructions.next() {
         let run: Vec<_> = std::iter::from_fn(|| instructions.next_if(is_unreachable)).collect();
         if run.iter().all(only_leaves) {

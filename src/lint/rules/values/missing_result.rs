@@ -1,9 +1,6 @@
 use crate::ast::item::DirectiveKind;
-use crate::ast::{Instruction, StatementKind, Variable};
-use crate::flow::{BlockId, Flow};
-use crate::isa::{Effects, StateSpace};
+use crate::ir::{BlockId, Inst, Ir, Operation, Source};
 use crate::lint::rules::prelude::*;
-use crate::sema::{Declaration, EntityId};
 use crate::source::Span;
 
 pub const RULE: Rule = Rule {
@@ -27,23 +24,25 @@ const MOST_RESULTS: usize = 16;
 enum State {
     Set,
     /// Only under this predicate or, with `true`, its opposite.
-    SetIf(EntityId, bool),
+    SetIf(Source, bool),
     Unset,
 }
 
 struct Search<'a> {
-    flow: Flow<'a>,
-    result: &'a Variable,
+    ir: &'a Ir,
+    /// Where the result is declared.
+    result: Span,
 }
 
 fn check(context: &FunctionContext, report: &mut Report) {
     let prototype = &context.function.prototype;
-    let returns = || prototype.directive(DirectiveKind::NoReturn).is_none();
-    let Some(flow) = context.flow().filter(|_| returns()) else { return };
+    let returns =
+        !prototype.results.is_empty() && prototype.directive(DirectiveKind::NoReturn).is_none();
+    let Some(analysis) = returns.then(|| context.analysis()).flatten() else { return };
     for result in prototype.results.iter().take(MOST_RESULTS) {
-        let search = Search { flow, result };
-        if !search.is_set_last()
-            && let Some(span) = search.bare_return()
+        let end = context.body.span.end;
+        if let Some(span) =
+            (Search { ir: &analysis.ir, result: result.name }).bare_return(Span::new(end - 1, end))
         {
             let (function, name) = (context.code(context.function.name), context.code(result.name));
             let message = format!("{function} can return here without setting its result {name}");
@@ -55,24 +54,9 @@ fn check(context: &FunctionContext, report: &mut Report) {
     }
 }
 
-impl<'a> Search<'a> {
-    /// The test that compiled code passes: one `ret`, straight after the write.
-    fn is_set_last(&self) -> bool {
-        let body = self.flow.body;
-        let mut returns = body.select(|it| {
-            it.decoded.as_ref().filter(|it| it.effects.contains(Effects::RETURN)).map(drop)
-        });
-        let (Some((ret, ())), None) = (returns.next(), returns.next()) else { return false };
-        let run = (0..ret.index as usize).rev();
-        let run = run.take_while(|&it| !matches!(body.statements[it].kind, StatementKind::Label));
-        ret.index as usize + 1 == body.statements.len()
-            && run
-                .filter_map(|it| body.instruction(it))
-                .any(|it| it.guard().is_none() && self.sets(it))
-    }
-
-    fn bare_return(&self) -> Option<Span> {
-        let (flow, cfg) = (self.flow, self.flow.cfg());
+impl Search<'_> {
+    fn bare_return(&self, closing_brace: Span) -> Option<Span> {
+        let cfg = &self.ir.cfg;
         let join = |state: &mut State, other: &State| {
             let worst = match (*state, *other) {
                 (State::Unset, _) | (_, State::Unset) => State::Unset,
@@ -83,23 +67,21 @@ impl<'a> Search<'a> {
         };
         let states = cfg.forward(State::Unset, |block, state| self.pass(block, state), join);
         cfg.predecessors(cfg.exit()).iter().find_map(|&block| {
-            let mut state = states[block.index()]?;
+            let mut state = states[block as usize]?;
             self.pass(block, &mut state);
-            let last = flow.last_instruction(block);
-            let last = last.filter(|it| it.effects().intersects(Effects::RETURN | Effects::EXIT));
-            let end = flow.body.span.end;
-            match last {
+            match self.ir.insts_in(block).next_back().map(|it| (it.operation(), it.span())) {
                 _ if state == State::Set => None,
-                Some(last) => last.effects().contains(Effects::RETURN).then(|| last.span()),
-                None => Some(Span::new(end - 1, end)),
+                Some((Operation::Return, span)) => Some(span),
+                Some((Operation::Exit, _)) => None,
+                _ => Some(closing_brace),
             }
         })
     }
 
     fn pass(&self, block: BlockId, state: &mut State) {
-        let mut instructions = self.flow.instructions(block).peekable();
+        let mut instructions = self.ir.insts_in(block).peekable();
         while let Some(it) = instructions.next().filter(|_| *state != State::Set) {
-            let guard = it.guard().and_then(|it| Some((self.flow.names.id(it)?, it.is_inverted())));
+            let guard = it.guard().map(|it| (it.source, it.is_inverted()));
             let ends_block = instructions.peek().is_none();
             *state = match (*state, guard) {
                 (State::Unset, Some((id, inverted))) if self.sets(it) => State::SetIf(id, inverted),
@@ -110,28 +92,29 @@ impl<'a> Search<'a> {
                 }
                 // Two guards may cover all cases, and a guarded jump may follow the write's guard.
                 (State::SetIf(..), Some(_)) if ends_block => State::Set,
-                _ if self.sets(it) || (ends_block && self.may_not_return(it)) => State::Set,
+                _ if self.sets(it) || (ends_block && may_not_return(it)) => State::Set,
                 _ => *state,
             };
         }
     }
 
     /// Any mention of a `.param` result stores to it, or takes its address to do so.
-    fn sets(&self, instruction: Instruction<'a>) -> bool {
-        let is_register = self.result.specifiers.space == StateSpace::Reg;
-        self.flow.mentions_in(instruction).any(|it| {
-            matches!(self.flow.names.entities[it.entity.index()].declaration,
-                Declaration::Result(result) if std::ptr::eq(result, self.result))
-                && (it.writes() || !is_register)
+    fn sets(&self, inst: Inst) -> bool {
+        inst.operands().iter().any(|it| match it.source {
+            Source::Register(id) => {
+                it.is_written() && self.ir.registers[id as usize].result == Some(self.result.start)
+            }
+            Source::Variable(id) => self.ir.variables[id as usize].declared_at == self.result,
+            _ => false,
         })
     }
+}
 
-    /// Older compilers put nothing after a call that never returns, such as a failed assertion.
-    fn may_not_return(&self, instruction: Instruction<'a>) -> bool {
-        instruction.effects().contains(Effects::CALL)
-            && instruction.operands().any(|it| {
-                matches!(self.flow.names.declaration(it),
-                    Some(Declaration::Function(callee)) if callee.prototype.results.is_empty())
-            })
-    }
+/// Older compilers put nothing after a call that never returns, such as a failed assertion.
+fn may_not_return(inst: Inst) -> bool {
+    inst.operation() == Operation::Call
+        && inst
+            .operands()
+            .iter()
+            .any(|it| matches!(it.source, Source::Function { has_results: false, .. }))
 }

@@ -1,4 +1,4 @@
-use crate::ast::Instruction;
+use crate::ir::Inst;
 use crate::isa::Effects;
 use crate::lint::rules::prelude::*;
 
@@ -20,13 +20,13 @@ start with `.cc` on every path, and end before the next call.",
 enum Carry<'a> {
     Set,
     Unset,
-    LostIn(Instruction<'a>),
+    LostIn(Inst<'a>),
 }
 
 impl<'a> Carry<'a> {
     /// A guarded write counts, since the read may have the same guard. So does a read, since it is
     /// reported.
-    fn pass(&mut self, instruction: Instruction<'a>) {
+    fn pass(&mut self, instruction: Inst<'a>) {
         let effects = instruction.effects();
         if effects.intersects(Effects::CARRY_OUT | Effects::CARRY_IN) {
             *self = Self::Set;
@@ -46,15 +46,17 @@ impl<'a> Carry<'a> {
 
 fn check(context: &FunctionContext, report: &mut Report) {
     let reads_carry = || context.body.has(|it| it.effects.contains(Effects::CARRY_IN));
-    let Some(flow) = context.flow().filter(|_| reads_carry()) else { return };
-    let states = flow.cfg().forward(
+    let Some(ir) = reads_carry().then(|| context.analysis()).flatten().map(|it| &it.ir) else {
+        return;
+    };
+    let states = ir.cfg.forward(
         Carry::Unset,
-        |block, carry| flow.instructions(block).for_each(|it| carry.pass(it)),
+        |block, carry| ir.insts_in(block).for_each(|it| carry.pass(it)),
         Carry::join,
     );
-    for &block in flow.cfg().order() {
-        let Some(mut carry) = states[block.index()] else { continue };
-        for instruction in flow.instructions(block) {
+    for block in ir.cfg.blocks() {
+        let Some(mut carry) = states[block as usize] else { continue };
+        for instruction in ir.insts_in(block) {
             if instruction.effects().contains(Effects::CARRY_IN) && !matches!(carry, Carry::Set) {
                 describe(context, instruction, carry, report);
             }
@@ -64,7 +66,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
 }
 
 #[cold]
-fn describe(context: &FunctionContext, read: Instruction, carry: Carry, report: &mut Report) {
+fn describe(context: &FunctionContext, read: Inst, carry: Carry, report: &mut Report) {
     let span = read.mnemonic_span(context.module.source);
     let name = context.code(span);
     if let Carry::LostIn(call) = carry {

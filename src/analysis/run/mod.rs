@@ -1,0 +1,284 @@
+//! The second interpreter: it runs one block of a kernel, with real thread numbers and unknown
+//! parameters, and so finds faults together with the threads that show them.
+//!
+//! This file decides which runs to make, and which of their faults hold for every plausible launch.
+
+mod access;
+mod barrier;
+mod branch;
+mod compute;
+mod convergence;
+mod fault;
+mod fragments;
+mod guide;
+mod launch;
+mod layout;
+mod machine;
+mod mbarrier;
+mod order;
+mod plan;
+mod register_pool;
+mod registers;
+mod shadow;
+mod symbols;
+mod tensor_memory;
+mod threads;
+mod value;
+mod watch;
+mod work;
+
+pub use self::fault::{
+    AccessKind, Delivered, Event, Fault, FaultKind, Party, Progress, Unallocated,
+};
+use self::guide::Guide;
+pub use self::launch::{BlockSize, Launch};
+use self::layout::Layout;
+use self::machine::{Attempt, Machine, Outcome};
+use self::plan::{Plan, Role};
+use self::shadow::Precision;
+use self::symbols::Guesses;
+pub use self::threads::WARP;
+use super::{Analysis, Budget};
+use crate::ir::Operation;
+use crate::isa::Effects;
+
+/// Each further run heads for the accesses and barriers that the earlier ones passed by.
+const MOST_PATHS: usize = 4;
+
+/// What a run has to know of a function besides its code.
+pub struct Subject {
+    pub is_kernel: bool,
+    pub block_size: BlockSize,
+    pub dynamic_shared: Option<u64>,
+    /// Before sm_70 the lanes of a warp are not scheduled apart.
+    pub runs_in_lockstep: bool,
+    /// The registers that each thread starts with, if the kernel's directives fix that.
+    pub registers_at_launch: Option<u64>,
+}
+
+/// The faults of a function, each with a launch that shows it.
+pub fn faults(analysis: &Analysis, subject: &Subject) -> Vec<(Fault, Launch)> {
+    // Only a kernel shows which threads there are, and what they have done before.
+    let has_local_faults =
+        analysis.ir.effects.intersects(Effects::ASYNC | Effects::ALIGNED | Effects::NONCOHERENT);
+    let Some(plan) = (subject.is_kernel || has_local_faults).then(|| Plan::of(analysis)).flatten()
+    else {
+        return Vec::new();
+    };
+    let is_per_warp = plan
+        .steps
+        .iter()
+        .all(|it| !matches!(it.role, Role::Reads | Role::Writes | Role::Synchronizes))
+        && !analysis.ir.effects.contains(Effects::WARPGROUP);
+    let shapes = launch::shapes(&analysis.ir, subject.block_size, is_per_warp);
+    if shapes.is_empty() {
+        return Vec::new();
+    }
+    let search = Search {
+        analysis,
+        subject,
+        layout: Layout::of(&analysis.ir),
+        budget: analysis.budget(),
+        plan,
+        shapes,
+    };
+    let (mut seen, mut found) =
+        (vec![false; search.plan.steps.len()], Vec::<(Fault, Launch)>::new());
+    let is_worth_seeing = |it: &plan::Step| match it.role {
+        Role::Synchronizes => analysis.ir.inst(it.inst).operation() != Operation::Call,
+        role => matches!(role, Role::Reads | Role::Writes),
+    };
+    let unseen = |seen: &[bool]| {
+        search
+            .plan
+            .steps
+            .iter()
+            .zip(seen)
+            .filter(|(step, seen)| !**seen && is_worth_seeing(step))
+            .count()
+    };
+    for _ in 0..MOST_PATHS {
+        let (guide, before) = (Guide::new(analysis, &search.plan, &seen), unseen(&seen));
+        let mut outcome = search.run(search.shapes[0], Guesses::BlockSize, &guide, false);
+        seen.iter_mut().zip(&outcome.seen).for_each(|(all, own)| *all |= own);
+        if outcome.is_partial {
+            analysis.is_partial.set(true);
+        }
+        outcome.faults.retain(|it| !found.iter().any(|known| known.0.resembles(it)));
+        found.extend(search.confirmed(outcome, &guide));
+        if unseen(&seen) == 0
+            || unseen(&seen) == before
+            || search.budget.is_spent()
+            || found.iter().any(|it| !it.0.is_only_suspicious())
+        {
+            break;
+        }
+    }
+    found
+}
+
+struct Search<'a> {
+    analysis: &'a Analysis,
+    subject: &'a Subject,
+    plan: Plan,
+    layout: Layout,
+    budget: Budget<'a>,
+    shapes: Vec<[u32; 3]>,
+}
+
+impl Search<'_> {
+    fn launch(&self, block: [u32; 3]) -> Launch {
+        Launch { block, dynamic_shared: self.subject.dynamic_shared }
+    }
+
+    fn run(&self, shape: [u32; 3], guesses: Guesses, guide: &Guide, is_measured: bool) -> Outcome {
+        let attempt = Attempt { launch: self.launch(shape), guesses, guide, is_measured };
+        let mut outcome = Machine::run(
+            self.analysis,
+            self.subject,
+            &self.plan,
+            &self.layout,
+            &self.budget,
+            attempt,
+        );
+        outcome.faults.retain(|it| self.subject.is_kernel || it.holds_for_any_caller());
+        outcome
+    }
+
+    /// The faults that hold for every plausible launch, given those of a run with the first shape.
+    fn confirmed(&self, first: Outcome, guide: &Guide) -> Vec<(Fault, Launch)> {
+        let launch = self.launch(self.shapes[0]);
+        let (doubtful, sure): (Vec<Fault>, Vec<Fault>) =
+            first.faults.iter().partition(|it| it.is_only_suspicious());
+        let mut found: Vec<_> = doubtful.into_iter().map(|it| (it, launch)).collect();
+        if sure.is_empty() {
+            return found;
+        }
+        let witness = match self.subject.block_size {
+            BlockSize::Exactly(_) => {
+                Some((launch, sure.into_iter().filter(|it| first.supports(it, true)).collect()))
+            }
+            _ => self.for_every_shape(guide),
+        };
+        let Some((launch, mut faults)) = witness else { return found };
+        for guesses in [Guesses::Zero, Guesses::Large, Guesses::Small] {
+            let needs_it = |it: &Fault| {
+                it.precision == Precision::MadeUp
+                    || it.precision == Precision::Guessed && guesses != Guesses::Zero
+            };
+            if faults.iter().any(needs_it) {
+                let outcome = self.run(launch.block, guesses, guide, false);
+                faults.retain(|it| !needs_it(it) || outcome.shows(it));
+            }
+        }
+        if !self.budget.is_spent() {
+            found.retain(|it| !faults.iter().any(|fault| fault.resembles(&it.0)));
+            found.extend(faults.into_iter().map(|it| (it, launch)));
+        }
+        found
+    }
+
+    /// The likeliest shape that suits the kernel, and those of its faults that no other is free of.
+    fn for_every_shape(&self, guide: &Guide) -> Option<(Launch, Vec<Fault>)> {
+        let is_bounded = self.subject.block_size != BlockSize::Unknown;
+        let is_flat = |it: &[u32; 3]| it[1] * it[2] == 1;
+        let mut outcomes: Vec<(Launch, Outcome)> = Vec::new();
+        let mut witness: Option<(Launch, Vec<Fault>)> = None;
+        let (mut most_used, mut forks) = (0, 0);
+        for &shape in &self.shapes {
+            let (launch, outcome) =
+                (self.launch(shape), self.run(shape, Guesses::BlockSize, guide, true));
+            if outcomes.is_empty() {
+                (most_used, forks) = (outcome.bytes_used, outcome.forks.min(1));
+            }
+            // A launch that leaves much of the memory or every other arm unused is not the kernel's own.
+            let least_used =
+                if is_bounded { most_used * 9 / 10 } else { most_used / 2 + most_used.min(1) };
+            let suits =
+                outcome.bytes_used >= least_used && outcome.forks >= forks && !outcome.traps;
+            // Where only a row's number can part two threads, one row shows nothing.
+            let is_degenerate = is_flat(&shape) != is_flat(&self.shapes[0]) && most_used == 0;
+            let clears = |fault: &Fault, outcome: &Outcome| match fault.kind {
+                FaultKind::Race { .. } if is_degenerate => false,
+                FaultKind::Overrun { .. } | FaultKind::Unwritten if !is_bounded => {
+                    !outcome.shows(fault)
+                }
+                _ => {
+                    suits
+                        && !outcome.shows(fault)
+                        && (outcome.is_sound()
+                            || !outcome.faults.iter().any(|it| it.is_of_same_kind(fault)))
+                }
+            };
+            match &mut witness {
+                Some((_, faults)) => faults.retain(|it| !clears(it, &outcome)),
+                None if suits
+                    && outcome.is_sound()
+                    && (is_flat(&shape) || !outcome.repeats_stores) =>
+                {
+                    let mut faults = outcome.faults.clone();
+                    let is_cleared = |fault: &Fault| {
+                        outcomes
+                            .iter()
+                            .any(|it| !it.1.faults.iter().any(|it| it.is_of_same_kind(fault)))
+                    };
+                    faults.retain(|it| {
+                        !it.is_only_suspicious() && outcome.supports(it, false) && !is_cleared(it)
+                    });
+                    witness = Some((launch, faults));
+                }
+                None if suits && outcome.faults.iter().all(Fault::is_only_suspicious) => {
+                    return None;
+                }
+                None => {}
+            }
+            let is_own_bound = is_bounded && outcomes.is_empty() && self.shapes.iter().all(is_flat);
+            if witness.as_ref().is_some_and(|it| it.1.is_empty() || is_own_bound)
+                || self.budget.is_spent()
+            {
+                return witness;
+            } else if suits
+                || !is_bounded
+                    && outcome.is_sound()
+                    && witness.is_none()
+                    && outcome.faults.is_empty()
+            {
+                outcomes.push((launch, outcome));
+            }
+        }
+        // If no shape stays within what is declared and written, that is the fault.
+        witness.or_else(|| {
+            let (launch, first) = outcomes.first()?;
+            let holds = |fault: &&Fault| {
+                fault.is_about_size() && outcomes.iter().all(|it| it.1.shows(fault))
+            };
+            Some((
+                *launch,
+                first
+                    .faults
+                    .iter()
+                    .filter(|it| !it.is_only_suspicious())
+                    .filter(holds)
+                    .copied()
+                    .collect(),
+            ))
+        })
+    }
+}
+
+impl Outcome {
+    fn shows(&self, fault: &Fault) -> bool {
+        self.faults.iter().any(|it| it.resembles(fault))
+    }
+
+    /// Whether the kernel stays within what it has declared and written.
+    fn is_sound(&self) -> bool {
+        !self.overruns && !self.reads_unwritten && !self.traps
+    }
+
+    /// Parameters that take some thread outside an array are not ones that the host passes, and what
+    /// else goes wrong with them proves nothing.
+    fn supports(&self, fault: &Fault, is_launch_known: bool) -> bool {
+        !self.has_implausible_parameters || fault.is_about_size() && is_launch_known
+    }
+}
