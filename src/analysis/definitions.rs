@@ -108,11 +108,11 @@ impl Definitions {
     }
 
     /// The reachable instructions that write `register`, in the order of the blocks.
-    pub fn writers(&self, register: RegisterId) -> impl Iterator<Item = InstId> {
+    pub fn writers(&self, register: RegisterId) -> impl Iterator<Item = InstId> + Clone {
         self.list(register).map(|it| it.inst)
     }
 
-    fn list(&self, register: RegisterId) -> impl Iterator<Item = &Write> {
+    fn list(&self, register: RegisterId) -> impl Iterator<Item = &Write> + Clone {
         let first = self.writes.get(self.first[register as usize] as usize);
         std::iter::successors(first, |it| self.writes.get(it.next as usize))
     }

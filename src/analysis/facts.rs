@@ -280,7 +280,9 @@ impl Facts {
                     Special::Thread(axis) => (axis.into(), Some(i32::from(axis == 0))),
                     Special::Lane => (4, Some(1)),
                     Special::BlockSize(axis) => (5 + u32::from(axis), Some(0)),
-                    Special::Position(key) | Special::Uniform(key) => (9 + u32::from(key), Some(0)),
+                    Special::Position(key) | Special::GridSize(key) | Special::Uniform(key) => {
+                        (9 + u32::from(key), Some(0))
+                    }
                     _ => return Fact::unknown(mix(7, index)),
                 };
                 Fact { is_natural: true, stride, ..Fact::unknown(mix(8, identity)) }

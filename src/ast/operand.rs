@@ -222,12 +222,6 @@ impl<'a> Operand<'a> {
         self.node().is_plain_name()
     }
 
-    /// The index of the node after its last part.
-    #[inline]
-    pub(crate) fn end(self) -> u32 {
-        self.parts().end
-    }
-
     /// Itself and everything inside it.
     #[inline]
     pub(crate) fn descendants(self) -> impl Iterator<Item = Self> {

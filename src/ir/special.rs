@@ -14,6 +14,7 @@ pub enum Special {
     DynamicSharedBytes,
     /// A block's or a cluster's position, which is 0 in the first block. The number tells them apart.
     Position(u16),
+    GridSize(u16),
     /// Any other value that the threads of a block agree on.
     Uniform(u16),
     Varying,
@@ -39,6 +40,7 @@ impl Special {
             "%lanemask_lt" => Self::LaneMask(Comparison::Lt),
             "%lanemask_ge" => Self::LaneMask(Comparison::Ge),
             "%lanemask_gt" => Self::LaneMask(Comparison::Gt),
+            "%nctaid" | "%nclusterid" => Self::GridSize(key),
             "%dynamic_smem_size" => Self::DynamicSharedBytes,
             "%ctaid" | "%clusterid" | "%cluster_ctaid" | "%cluster_ctarank" => Self::Position(key),
             _ if register.varying || register.volatile => Self::Varying,

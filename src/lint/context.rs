@@ -172,6 +172,7 @@ impl<'m> FunctionContext<'m> {
     }
 
     /// Whether an analysis that some rule asked for has stopped short.
+    #[expect(dead_code)]
     pub fn is_checked_in_part(&self) -> bool {
         let inlined = self.verdict.get().and_then(|it| it.inlined.as_ref());
         self.analysis.get().into_iter().chain(inlined).any(Analysis::is_partial)

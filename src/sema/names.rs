@@ -164,12 +164,6 @@ impl<'m> Names<'m> {
         Some(self.bindings[operand.index as usize]).filter(|&id| id != EntityId::NONE)
     }
 
-    /// For each node. Where it names nothing, the index is past the end of the entities.
-    #[inline]
-    pub fn bindings(&self) -> &[EntityId] {
-        &self.bindings
-    }
-
     #[inline]
     pub fn entity(&self, operand: Operand) -> Option<&Entity<'m>> {
         self.entities.get(self.bindings[operand.index as usize].index())

@@ -272,8 +272,8 @@ impl<'a> Machine<'a> {
     }
 
     fn make_up(&mut self, identity: u64) -> Numbers {
-        if self.attempt.guesses == Guesses::Zero {
-            return Numbers::default();
+        if self.attempt.guesses == Guesses::Ones {
+            return Numbers::uniform(1);
         } else if self.made_up.is_empty() {
             let count = self.block.len();
             let numbers = |factor| {

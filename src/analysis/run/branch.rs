@@ -229,6 +229,13 @@ impl<'a> Machine<'a> {
                 [stay, go][usize::from(*leaves)] >= guide.best_exit(blocks.start, is_opaque);
             wanted =
                 *leaves == (passes >= enough + u32::from(!is_best) && group.failed_test.is_none());
+            if let Value::Undecided(condition) = &value
+                && let Condition::Compare(_, a, b) = &**condition
+                && wanted != *leaves
+                && [a, b].iter().any(|it| self.symbols.depends_on_grid_size(it.term))
+            {
+                self.grid_pass_started = self.order.tick();
+            }
             if is_opaque && value.origin() == Origin::Signal {
                 self.lose_sight();
             }

@@ -32,6 +32,15 @@ pub enum AccessKind {
     Atomic,
 }
 
+/// Why a race may never show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Latency {
+    /// The two are lanes of one warp, and it does no harm while they stay in step.
+    InStep,
+    /// It takes a second pass of a loop over the grid, which a large enough grid never makes.
+    SmallGrid,
+}
+
 /// The threads that have to run an instruction together.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Party {
@@ -59,8 +68,7 @@ pub enum FaultKind {
         earlier: AccessKind,
         later: AccessKind,
         is_after_wait: bool,
-        /// Whether the two are lanes that ran both instructions together, so that it works for now.
-        is_in_step: bool,
+        latency: Option<Latency>,
     },
     /// Memory or a register is touched while the work at `other` may be pending.
     Pending {
@@ -203,7 +211,7 @@ impl Fault {
     pub(super) fn is_only_suspicious(&self) -> bool {
         match self.kind {
             FaultKind::Overrun { is_conditional, .. } => is_conditional,
-            FaultKind::Race { is_in_step, .. } => is_in_step,
+            FaultKind::Race { latency, .. } => latency.is_some(),
             FaultKind::Diverged { is_fatal, .. } => !is_fatal,
             FaultKind::LeftPending(progress) => progress.queue == Some(Queue::TensorLoad),
             FaultKind::MayDiverge(_) | FaultKind::Unfenced => true,

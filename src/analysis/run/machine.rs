@@ -11,7 +11,7 @@ use super::guide::Guide;
 use super::launch::Launch;
 use super::layout::Layout;
 use super::mbarrier::Mbarriers;
-use super::order::Order;
+use super::order::{Order, Time};
 use super::plan::{Need, Plan, Position, Role, Step};
 use super::register_pool::RegisterPool;
 use super::registers::Registers;
@@ -163,6 +163,8 @@ pub struct Machine<'a> {
     is_stopped: bool,
     /// For each loop's header: the passes since it was entered, and how often it has been entered.
     pub passes: Vec<(u32, u32)>,
+    /// When a loop whose step is the size of the grid last went round.
+    pub grid_pass_started: Time,
     /// The way that each opaque condition was taken to go.
     pub decisions: FxHashMap<u64, bool>,
     /// Made-up data, which differs in every thread.
@@ -212,6 +214,7 @@ impl<'a> Machine<'a> {
             is_blind: false,
             is_stopped: false,
             passes: vec![(0, 0); ir.cfg.len()],
+            grid_pass_started: 0,
             decisions: FxHashMap::default(),
             made_up: Vec::new(),
             registers: Registers::new(ir.registers.len()),

@@ -17,6 +17,7 @@ mod machine;
 mod mbarrier;
 mod order;
 mod plan;
+mod race;
 mod register_pool;
 mod registers;
 mod shadow;
@@ -28,7 +29,7 @@ mod watch;
 mod work;
 
 pub use self::fault::{
-    AccessKind, Delivered, Event, Fault, FaultKind, Party, Progress, Unallocated,
+    AccessKind, Delivered, Event, Fault, FaultKind, Latency, Party, Progress, Unallocated,
 };
 use self::guide::Guide;
 pub use self::launch::{BlockSize, Launch};
@@ -161,10 +162,10 @@ impl Search<'_> {
             _ => self.for_every_shape(guide),
         };
         let Some((launch, mut faults)) = witness else { return found };
-        for guesses in [Guesses::Zero, Guesses::Large, Guesses::Small] {
+        for guesses in [Guesses::Ones, Guesses::Large, Guesses::Small] {
             let needs_it = |it: &Fault| {
                 it.precision == Precision::MadeUp
-                    || it.precision == Precision::Guessed && guesses != Guesses::Zero
+                    || it.precision == Precision::Guessed && guesses != Guesses::Ones
             };
             if faults.iter().any(needs_it) {
                 let outcome = self.run(launch.block, guesses, guide, false);
@@ -194,8 +195,9 @@ impl Search<'_> {
             // A launch that leaves much of the memory or every other arm unused is not the kernel's own.
             let least_used =
                 if is_bounded { most_used * 9 / 10 } else { most_used / 2 + most_used.min(1) };
-            let suits =
-                outcome.bytes_used >= least_used && outcome.forks >= forks && !outcome.traps;
+            let suits = outcome.bytes_used >= least_used
+                && (outcome.forks >= forks || most_used > 0)
+                && !outcome.traps;
             // Where only a row's number can part two threads, one row shows nothing.
             let is_degenerate = is_flat(&shape) != is_flat(&self.shapes[0]) && most_used == 0;
             let clears = |fault: &Fault, outcome: &Outcome| match fault.kind {

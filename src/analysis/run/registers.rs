@@ -190,6 +190,7 @@ impl Machine<'_> {
                 launch.dynamic_shared.map_or_else(|| symbol(Kind::Parameter, 0), Value::number)
             }
             Special::Position(key) => symbol(Kind::Position, key),
+            Special::GridSize(key) => symbol(Kind::GridSize, key),
             Special::Uniform(key) => symbol(Kind::Parameter, key),
             Special::Varying => return self.unmodelled(),
         };

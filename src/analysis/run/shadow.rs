@@ -6,6 +6,7 @@ use super::fault::{AccessKind, Fault, FaultKind};
 use super::machine::{Doubt, Machine};
 use super::order::Time;
 use super::plan::Role;
+use super::race::{Gravity, gravity};
 use super::threads::{MOST_THREADS, MOST_WARPS, Threads, WARP, bits};
 use super::value::{Home, Numbers};
 use super::work::WorkId;
@@ -68,9 +69,8 @@ pub struct Record {
     pub work: Option<WorkId>,
     /// The number that it stores and its bytes, if that is a constant.
     pub stored: Option<(u64, u32)>,
-    /// Who made it, and for made-up data where.
     pub threads: Threads,
-    pub made_up: u64,
+    pub addresses: Numbers,
     /// Whether it has more threads than its variable has places for them.
     pub is_crowded: bool,
 }
@@ -98,8 +98,7 @@ pub struct Shadow {
     /// Reads that no live write is near. They go into the cells only if one comes near.
     deferred: Vec<(Tag, Footprint)>,
     /// Where a race has been found since the block last met. More there would be the same slip.
-    /// The flag says whether it was between warps.
-    reported: Vec<(Range<i64>, bool)>,
+    reported: Vec<(Range<i64>, Gravity)>,
     fenced_at: [Time; MOST_WARPS],
     /// Whether a real launch may write what this run does not.
     may_lack_writes: bool,
@@ -164,7 +163,8 @@ impl Shadow {
         let writer = self
             .cells
             .get(footprint.range.start as usize >> shift)
-            .map(|it| it.write as usize % MOST_THREADS);
+            .filter(|it| it.write != 0)
+            .map(|it| split(it.write).1);
         let (cells, records) = (&mut self.cells[..], &self.records[..]);
         let mut visit = |thread: usize, address: usize| {
             let own = tag + thread as Tag;
@@ -234,7 +234,7 @@ impl Machine<'_> {
             work: None,
             stored,
             threads: self.block.clone(),
-            made_up: 0,
+            addresses: Numbers::default(),
             is_crowded: false,
         }
     }
@@ -247,12 +247,12 @@ impl Machine<'_> {
         else {
             return self.stop(true);
         };
-        record.threads = footprint.threads.clone();
+        (record.threads, record.addresses) =
+            (footprint.threads.clone(), footprint.addresses.clone());
         if record.precision == Precision::MadeUp {
             let room = self.layout.extent(footprint.home, self.attempt.launch).0;
             record.is_crowded =
                 footprint.threads.len() as i64 * i64::from(footprint.size) > room.end - room.start;
-            record.made_up = footprint.addresses.identity();
         } else if record.kind != AccessKind::Write {
             self.check_last_writes(&record, &footprint);
         }
@@ -300,33 +300,27 @@ impl Machine<'_> {
             .filter(|it| overlap(&it.0, &footprint.range))
             .map(|it| it.1)
             .max();
-        // The worst conflict so far, and the last pair of a record and two warps that was cleared.
+        // The gravest conflict so far, and the last record and pair of warps that gave no graver one.
         let (mut found, mut cleared) = (None::<Fault>, (usize::MAX, 0, 0));
         shadow.enter(tag, footprint, writes, |records, earlier, thread| {
             let (index, other) = split(earlier);
             let (before, now) = (&records[index], &records[records.len() - 1]);
             let key = (index, other / WARP, thread / WARP);
-            if other == thread && before.work.is_none()
-                || key == cleared
-                || reported.is_some_and(|between_warps| between_warps || key.1 == key.2)
-            {
-                return;
-            } else if found.is_some_and(|it| {
-                key.1 == key.2
-                    || it.other.is_some_and(|other| other.thread / WARP != it.at.thread / WARP)
-            }) {
+            let (known, most) = (
+                found.as_ref().map(gravity).max(reported),
+                if key.1 == key.2 { Gravity::InWarp } else { Gravity::BetweenWarps },
+            );
+            if other == thread && before.work.is_none() || key == cleared || known >= Some(most) {
                 return;
             }
-            match self.conflict([(before, other), (now, thread)], footprint) {
-                Some(kind) => {
-                    found = Some(Fault {
-                        location: self.layout.locate(footprint.home, footprint.at(thread)),
-                        precision: before.precision.max(now.precision),
-                        ..Fault::new(kind, now.inst, thread).with(before.inst, other)
-                    })
-                }
+            let fault = self.conflict([(before, other), (now, thread)]).map(|kind| Fault {
+                location: self.layout.locate(footprint.home, footprint.at(thread)),
+                precision: before.precision.max(now.precision),
+                ..Fault::new(kind, now.inst, thread).with(before.inst, other)
+            });
+            match fault.filter(|it| Some(gravity(it)) > known) {
                 None if other != thread => cleared = key,
-                None => {}
+                graver => found = graver.or(found),
             }
         });
         self.shadow = shadow;
@@ -347,104 +341,11 @@ impl Machine<'_> {
         }
         if let Some(fault) = found {
             let home = fault.location.map_or(Home::None, |it| Home::Variable(it.0));
-            let is_between_warps =
-                fault.other.is_some_and(|it| it.thread / WARP != fault.at.thread / WARP);
             self.shadow
                 .reported
-                .push((self.layout.extent(home, self.attempt.launch).0, is_between_warps));
+                .push((self.layout.extent(home, self.attempt.launch).0, gravity(&fault)));
             self.report(fault);
         }
-    }
-
-    /// What is wrong if two accesses meet, one of which writes.
-    fn conflict(
-        &self,
-        [(before, other), (now, thread)]: [(&Record, usize); 2],
-        footprint: &Footprint,
-    ) -> Option<FaultKind> {
-        let work = before.work.map(|it| &self.works.all[it]);
-        let is_ordered = match work {
-            Some(work) => work.is_complete(other, thread, &self.order),
-            None => self.order.precedes(other / WARP, before.time, thread / WARP),
-        };
-        if is_ordered
-            || !self.is_evidence([before, now], footprint)
-            || self.is_harmless([(before, other), (now, thread)])
-        {
-            return None;
-        }
-        Some(match work {
-            Some(work) if !work.is_awaited(other, &self.order) => FaultKind::Pending {
-                progress: work.progress(),
-                writes: now.kind != AccessKind::Read,
-            },
-            _ => FaultKind::Race {
-                earlier: before.kind,
-                later: now.kind,
-                is_after_wait: work.is_some(),
-                is_in_step: work.is_none()
-                    && other / WARP == thread / WARP
-                    && before.kind == AccessKind::Read
-                    && self.plan.has_block_barrier,
-            },
-        })
-    }
-
-    /// Whether a real launch has both accesses, at addresses that meet.
-    fn is_evidence(&self, records: [&Record; 2], footprint: &Footprint) -> bool {
-        let [one, other] = records;
-        // A condition on data may pick just one thread, or keep the two apart.
-        let are_picked = one.doubt == Doubt::Data
-            && other.doubt == Doubt::Data
-            && (one.kind == other.kind || one.threads.meets(&other.threads));
-        let is_one_place = footprint.addresses.lanes.is_none();
-        match (one.precision, other.precision) {
-            _ if one.doubt.max(other.doubt) == Doubt::Unmodelled => false,
-            (Precision::MadeUp, Precision::MadeUp) => {
-                one.made_up == other.made_up
-                    && one.is_crowded
-                    && !are_picked
-                    && one.kind != other.kind
-            }
-            // Guessed indices may be clamped to one place, with one value.
-            (Precision::Guessed, _) | (_, Precision::Guessed) if one.kind == other.kind => false,
-            _ => !(are_picked && (is_one_place || one.kind == other.kind)),
-        }
-    }
-
-    /// What the memory model allows, and what custom does.
-    fn is_harmless(&self, [(before, other), (now, thread)]: [(&Record, usize); 2]) -> bool {
-        let insts = [before, now].map(|it| self.ir.inst(it.inst));
-        let is_strong = |at: usize| {
-            insts[at].effects().contains(Effects::STRONG)
-                || [before, now][at].kind == AccessKind::Atomic
-        };
-        let is_meant = |it: &Record| it.is_signal || it.kind == AccessKind::Atomic;
-        let is_volatile = insts.iter().any(|it| it.effects().contains(Effects::VOLATILE));
-        if is_strong(0) && is_strong(1) && (is_meant(before) || is_meant(now)) {
-            return true;
-        } else if other / WARP == thread / WARP
-            && before.work.is_none()
-            && (is_volatile || self.subject.runs_in_lockstep)
-        {
-            return true;
-        } else if (before.kind, now.kind) != (AccessKind::Write, AccessKind::Write) {
-            return false;
-        }
-        // Stores that may be of the same value.
-        let values = insts.map(|it| it.stored_values().map(|it| self.analysis.fact(it.0)));
-        if before.inst == now.inst || other == thread && now.work.is_some() {
-            let are_neighbours =
-                other + 1 == thread && self.attempt.launch.position(thread)[0] != 0;
-            let differs =
-                |it: super::super::Fact| it.is_own_data || it.stride.is_some_and(|it| it != 0);
-            let is_same_run =
-                before.time == now.time && now.work.is_none() && now.precision == Precision::Exact;
-            return !(are_neighbours && is_same_run && values[0].clone().any(differs));
-        }
-        let is_copy = before.work.is_some() || now.work.is_some();
-        let [mut one, other] = values;
-        !is_copy && one.any(|it| other.clone().any(|other| other == it))
     }
 
     /// Checks that what a read meets has been written, and fenced if it goes through another proxy.

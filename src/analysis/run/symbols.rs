@@ -20,8 +20,8 @@ pub type Sum = (TermId, u64);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
-    /// A parameter, or a size of the grid.
     Parameter,
+    GridSize,
     /// The position of the block.
     Position,
     /// What is loaded from memory, or computed in a way that is not modelled.
@@ -49,8 +49,8 @@ struct Term {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Guesses {
     BlockSize,
-    /// The same, with data that is all zeros.
-    Zero,
+    /// The same, with data that is all ones.
+    Ones,
     Large,
     Small,
 }
@@ -64,6 +64,8 @@ pub struct Symbols {
     terms: Vec<Term>,
     ids: FxHashMap<Node, TermId>,
     symbols: Vec<TermId>,
+    /// The bits of the symbols for the size of the grid.
+    grid_sizes: u64,
     guesses: Guesses,
     block_size: u64,
 }
@@ -81,6 +83,7 @@ impl Symbols {
             terms: vec![zero],
             ids: FxHashMap::default(),
             symbols: Vec::new(),
+            grid_sizes: 0,
             guesses,
             block_size: block_size as u64,
         }
@@ -92,9 +95,13 @@ impl Symbols {
             // Unequal guesses tell apart what one guess for all would confuse.
             let variety = 1 + self.symbols.len() as u64 % 5;
             let value = match (kind, self.guesses) {
-                (Kind::Position, _) | (Kind::Loaded, Guesses::BlockSize | Guesses::Zero) => 0,
-                (Kind::Parameter, Guesses::BlockSize | Guesses::Zero) => self.block_size,
-                (Kind::Parameter, Guesses::Large) => self.block_size * (1 + variety),
+                (Kind::Position, _) | (Kind::Loaded, Guesses::BlockSize | Guesses::Ones) => 0,
+                (Kind::Parameter | Kind::GridSize, Guesses::BlockSize | Guesses::Ones) => {
+                    self.block_size
+                }
+                (Kind::Parameter | Kind::GridSize, Guesses::Large) => {
+                    self.block_size * (1 + variety)
+                }
                 (Kind::Loaded, Guesses::Large) => 8 * variety,
                 (_, Guesses::Small) => variety,
             };
@@ -107,6 +114,7 @@ impl Symbols {
                 is_of_position: kind == Kind::Position,
             });
             self.symbols.push(id);
+            self.grid_sizes |= if kind == Kind::GridSize { symbols } else { 0 };
             id
         })
     }
@@ -143,6 +151,10 @@ impl Symbols {
         term.symbols == 0
             || term.is_of_position
                 && positions.all(|it| it.value == 0 || it.symbols & term.symbols == 0)
+    }
+
+    pub fn depends_on_grid_size(&self, term: TermId) -> bool {
+        self.terms[term.0 as usize].symbols & self.grid_sizes != 0
     }
 
     /// Tries to change one guess so that a comparison comes out as `wanted`.

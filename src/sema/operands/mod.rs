@@ -210,12 +210,6 @@ impl<'m> Typing<'m> {
             .zip(self.signature(instruction).map_or(&[][..], |signature| &signature.operands))
     }
 
-    /// [`Self::role`], for each node.
-    #[inline]
-    pub fn roles(&self) -> &[Role] {
-        &self.roles
-    }
-
     /// Whether the register that `name` stands for is read or written. One in an address is read.
     #[inline]
     pub fn role(&self, name: Operand) -> Role {

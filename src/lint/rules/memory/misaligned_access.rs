@@ -9,12 +9,11 @@ use crate::lint::rules::prelude::*;
 pub const RULE: Rule = Rule {
     name: "misaligned-access",
     group: Group::Correctness,
-    summary: "An access that its offset, or its variable's declared alignment, leaves misaligned.",
+    summary: "An access that its offset, or the place of its variable, leaves misaligned.",
     explanation: "\
 An address must be a multiple of the size of its access, which for a vector is the whole vector. \
-Otherwise the kernel faults, or the low bits are silently dropped. A variable is only as aligned as \
-its `.align` or its element type says. That is not reported for dynamic shared memory, nor for a \
-shared variable that the sizes of the others leave aligned.
+Otherwise the kernel faults, or the low bits are silently dropped. A variable whose `.align` is too \
+small for its accesses, but which may well stand in line, is left to `weak-alignment`.
 
 A pointer that is passed to a kernel is taken to be aligned, as those from the allocator are.",
     bad: "\
@@ -25,13 +24,14 @@ ld.shared.v2.u32 {%r1, %r2}, [tile+4];
 .shared .align 8 .b8 tile[128];
 ld.shared.v2.u32 {%r1, %r2}, [tile+8];
 ",
-    checks: &[Check::Function(check)],
+    checks: &[Check::Function(|context, report| check(context, true, report))],
 };
 
 /// Dynamic shared memory starts at a multiple of this, whatever its declaration says.
 const DYNAMIC_ALIGNMENT: u64 = 16;
 
-fn check(context: &FunctionContext, report: &mut Report) {
+/// Reports either the accesses that are misaligned, or the first that only luck may align.
+pub(super) fn check(context: &FunctionContext, sure: bool, report: &mut Report) {
     let Some(analysis) = context.local_analysis() else { return };
     let (ir, mut causes, mut reported) = (&analysis.ir, FxHashSet::default(), FxHashSet::default());
     for (access, address) in analysis.addresses().filter(|it| it.0.alignment > 1) {
@@ -55,6 +55,11 @@ fn check(context: &FunctionContext, report: &mut Report) {
             continue;
         }
         reported.insert(access.span);
+        if sure != (excess != 0 || is_misplaced(ir, variable, needed.into()))
+            || !sure && !causes.is_empty()
+        {
+            continue;
+        }
         if !causes.insert((address.base, if excess == 0 { 0 } else { address.index }, excess)) {
             continue;
         }
@@ -88,7 +93,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
         }
     }
     let mut variables = FxHashSet::default();
-    for it in context.evidence() {
+    for it in context.evidence().filter(|_| sure) {
         let FaultKind::Misaligned { alignment } = it.kind else { continue };
         let span = it.address(it.fault.at.inst);
         if reported.insert(span) && variables.insert(it.fault.location.map(|it| it.0)) {
@@ -104,6 +109,25 @@ fn check(context: &FunctionContext, report: &mut Report) {
 
 fn advice(needed: u32) -> String {
     format!("make the offset a multiple of {needed}, or use narrower accesses")
+}
+
+/// Whether the one other shared variable of a kernel, which comes first, pushes it out of line.
+fn is_misplaced(ir: &Ir, variable: &Variable, needed: u64) -> bool {
+    let mut others = ir
+        .variables
+        .iter()
+        .filter(|it| it.space == variable.space && it.size.is_some() && it.name != variable.name);
+    match (others.next(), others.next()) {
+        (Some(first), None)
+            if variable.space == StateSpace::Shared && first.declared_at < variable.declared_at =>
+        {
+            first
+                .size
+                .and_then(|it| it.checked_next_multiple_of(variable.alignment))
+                .is_some_and(|it| it % needed != 0)
+        }
+        _ => false,
+    }
 }
 
 /// What a variable's place gives it, which may be more than its declaration asks for.

@@ -2,7 +2,7 @@
 
 mod barrier_count;
 mod early_block_exit;
-mod lockstep_race;
+mod latent_race;
 mod mbarrier_count;
 mod register_budget;
 mod shared_race;
@@ -11,7 +11,7 @@ mod weak_spin;
 
 pub const RULES: &[&crate::lint::Rule] = &[
     &shared_race::RULE,
-    &lockstep_race::RULE,
+    &latent_race::RULE,
     &barrier_count::RULE,
     &mbarrier_count::RULE,
     &register_budget::RULE,

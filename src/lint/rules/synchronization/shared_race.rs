@@ -1,4 +1,5 @@
-use crate::analysis::run::{AccessKind, FaultKind, WARP};
+use crate::analysis::run::{AccessKind, FaultKind, Latency, WARP};
+use crate::lint::evidence::Evidence;
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -40,17 +41,15 @@ fn verb(kind: AccessKind) -> &'static str {
     }
 }
 
-/// Reports either the races between lanes that run in step, or the others.
-pub(super) fn check(context: &FunctionContext, in_step: bool, report: &mut Report) {
-    for it in context.evidence() {
-        let (FaultKind::Race { earlier, later, is_after_wait, is_in_step }, Some(other)) =
+/// Reports either the first race that shipped code gets away with, or the others.
+pub(super) fn check(context: &FunctionContext, latent: bool, report: &mut Report) {
+    let is_wanted = |it: &Evidence| matches!(it.kind, FaultKind::Race { latency, .. } if latency.is_some() == latent);
+    for it in context.evidence().filter(is_wanted).take(if latent { 1 } else { usize::MAX }) {
+        let (FaultKind::Race { earlier, later, is_after_wait, latency }, Some(other)) =
             (it.kind, it.fault.other)
         else {
             continue;
         };
-        if is_in_step != in_step {
-            continue;
-        }
         let (at, rival) = (it.fault.at, it.thread(other));
         let message = format!(
             "{} {} {} while {rival} {} it",
@@ -59,6 +58,13 @@ pub(super) fn check(context: &FunctionContext, in_step: bool, report: &mut Repor
             it.place(),
             verb(earlier)
         );
+        let message = match latency {
+            Some(Latency::InStep) => message + ", unless the two stay in step",
+            Some(Latency::SmallGrid) => {
+                message + ", if the grid is too small to cover the input at once"
+            }
+            None => message,
+        };
         let finding = it.warn(report, it.address(at.inst), message);
         let is_next_pass = (it.inst().block(), at.inst)
             < (it.ir.inst(other.inst).block(), other.inst)

@@ -2,13 +2,14 @@ use super::shared_race;
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
-    name: "lockstep-race",
+    name: "latent-race",
     group: Group::Suspicious,
-    summary: "A lane overwrites shared memory that another lane of its warp has just read.",
+    summary: "A race in shared memory of a kind that shipped kernels get away with.",
     explanation: "\
-From sm_70 on nothing promises that the lanes of a warp stay in step, so this is a race by the \
-manual. It works while they do, and NVIDIA's own reductions rely on that. In a kernel with no \
-barrier of the block, which orders its lanes by hand, `shared-race` reports it.",
+There are two kinds. In one, a lane overwrites what another lane of its warp has just used, or reads \
+what its `cp.async` has fetched. From sm_70 on nothing promises that lanes stay in step, but \
+NVIDIA's own reductions rely on it. The other takes a second pass of a loop over the grid, which the \
+host avoids by launching enough blocks. A function is reported once.",
     bad: "\
 // ptxfmt: block(32)
 .shared .align 4 .b8 sums[256];
