@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::path::{Component, Path};
 
 use clap::builder::styling::{AnsiColor, Style};
+use similar::algorithms::{Capture, DiffHook, Replace};
 use similar::udiff::UnifiedHunkHeader;
-use similar::{Algorithm, DiffOp, DiffTag};
+use similar::{DiffOp, DiffTag};
 
 use super::text::visible;
 
@@ -18,18 +19,36 @@ pub(crate) fn lines(text: &[u8]) -> Vec<&[u8]> {
 
 /// The edits that turn the lines of a file into those of its formatted text.
 pub(crate) fn changes(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
-    // Formatting keeps the number of printing characters before a line that it leaves alone. With
-    // that in the key, a line can match only its own counterpart, so the search is linear.
-    fn keyed<'a>(lines: &[&'a [u8]]) -> Vec<(usize, &'a [u8])> {
-        let mut printed = 0;
-        let key = |&line: &&'a [u8]| {
-            let before = printed;
-            printed += line.iter().filter(|byte| byte.is_ascii_graphic()).count();
-            (before, line)
+    // Formatting keeps the number of printing characters before a line that it leaves alone, so a
+    // line can match only its own counterpart. A general search would take quadratic time.
+    let printing = |line: &[u8]| line.iter().filter(|byte| byte.is_ascii_graphic()).count();
+    let mut edits = Replace::new(Capture::new());
+    let (mut old_index, mut new_index, mut old_printed, mut new_printed) = (0, 0, 0, 0);
+    loop {
+        let (takes_old, takes_new) = match (old.get(old_index), new.get(new_index)) {
+            (None, None) => break,
+            (Some(old), Some(new)) if old_printed == new_printed && old == new => (true, true),
+            (Some(old), Some(_)) if old_printed == new_printed => {
+                let is_blank = printing(old) == 0;
+                (is_blank, !is_blank)
+            }
+            (Some(_), Some(_)) => (old_printed < new_printed, new_printed < old_printed),
+            (old, new) => (old.is_some(), new.is_some()),
         };
-        lines.iter().map(key).collect()
+        let Ok(()) = match (takes_old, takes_new) {
+            (true, true) => edits.equal(old_index, new_index, 1),
+            (true, false) => edits.delete(old_index, 1, new_index),
+            (false, _) => edits.insert(old_index, new_index, 1),
+        };
+        if takes_old {
+            (old_printed, old_index) = (old_printed + printing(old[old_index]), old_index + 1);
+        }
+        if takes_new {
+            (new_printed, new_index) = (new_printed + printing(new[new_index]), new_index + 1);
+        }
     }
-    similar::capture_diff_slices(Algorithm::Myers, &keyed(old), &keyed(new))
+    let Ok(()) = edits.finish();
+    edits.into_inner().into_ops()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
