@@ -243,6 +243,22 @@ fn a_layout_that_would_change_the_expansion_is_not_written() {
     project.run("--no-lint").exits(2).says("could have changed the program");
     assert_eq!(project.read("k.ptx"), text);
 
+    let text = module("#define A", "mov.u32 %r1,__LINE__; mov.u32 %r2,__LINE__;");
+    project.write("k.ptx", &text);
+    project.run("--no-lint").exits(0);
+    assert_eq!(project.read("k.ptx"), text);
+}
+
+#[test]
+fn line_markers_name_the_place() {
+    let body = "# 40 \"m.h\" 1\n\nrte;\n# 7 \"k.ptx\" 2\ntre;";
+    let text = format!("# 1 \"k.ptx\"\n{HEADER}.entry k()\n{{\n{body}\n}}\n");
+    let ran = Project::with(&[]).pipe("lint --output-format json -", &text);
+    assert_eq!(places(&ran), ["m.h:41 unknown-instruction", "k.ptx:7 unknown-instruction"]);
+}
+
+#[test]
+fn the_rule_keeps_its_name() {
     let text = module("// ptxfmt: allow-file(preprocessor)\n#define A 1\n#define A 2", "ret;");
     let project = Project::with(&[("k.ptx", &text)]);
     project.run("--check --extend-select preprocessor").exits(0);
