@@ -31,6 +31,17 @@ fn has_version(text: &[u8]) -> bool {
     tokens(text).any(|(_, span)| &text[span.range()] == b".version")
 }
 
+/// Whatever its name, a file with such a guard and no code is a header, and not one cut short.
+fn is_guarded_header(source: &[u8]) -> bool {
+    let lines = Lexer::new(source, code_span(source)).filter(|it| it.0 == TokenKind::HashLine);
+    let lines: Vec<&[u8]> = lines.map(|(_, span)| source[span.range()][1..].trim_ascii()).collect();
+    let has_guard = match lines[..] {
+        [first, .., last] if first.starts_with(b"if") && last.starts_with(b"endif") => true,
+        _ => lines.iter().any(|line| line.fields().take(2).eq([&b"pragma"[..], b"once"])),
+    };
+    has_guard && !has_version(source)
+}
+
 impl<'s> Preprocessed<'s> {
     /// There is none for a source that goes to `ptxas` as it is.
     pub fn of(source: &'s [u8], dialect: Dialect, environment: &'s Environment) -> Option<Self> {
@@ -47,8 +58,7 @@ impl<'s> Preprocessed<'s> {
             .filter(|it| !has_version(it.text()));
         let is_header = header.is_some();
         let expansion = header.unwrap_or_else(|| Expansion::of(source, dialect.code, environment));
-        // Whatever its name, a file of nothing but definitions is a header.
-        let is_header = is_header || (expansion.text().is_empty() && !has_version(source));
+        let is_header = is_header || (expansion.text().is_empty() && is_guarded_header(source));
         Self { source, dialect, environment, expansion, is_header }
     }
 
@@ -70,6 +80,10 @@ impl<'s> Preprocessed<'s> {
             None if self.is_header || expansion.is_rejected() => Vec::new(),
             None => unclosed_block(text).into_iter().collect(),
         };
+        let headless = findings.iter_mut().find(|it| it.rule == "invalid-header");
+        if let Some(finding) = headless.filter(|_| !has_version(text)) {
+            finding.help("if other files include this one, add it to `include` in ptxfmt.toml");
+        }
         macro_hints::add(text, Some(expansion), &mut findings);
         let is_selected = |rule| rule == SYNTAX || rules.rules().any(|it| it.name == rule);
         let mut traced: Vec<_> = (expansion.faults().filter(|it| is_selected(it.finding.rule)))

@@ -9,7 +9,6 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expansion::Expansion;
-use super::token::is_name_byte;
 use super::trace::{Place, Step, StepId};
 use super::{Fault, SYNTAX};
 use crate::diagnostic::{Finding, Fix, Severity};
@@ -295,27 +294,23 @@ impl Tally {
         let (is_error, is_spelling) = (severity == Severity::Error, SPELLING.contains(&rule));
         let mut is_verbatim = traced.is_verbatim;
         let is_culprit = |&(place, role): &(Place, Role)| {
-            let Some(name) = expansion.macro_of(place) else { return true };
+            let Step::Body { name, body, lacks_argument, .. } = expansion.trace[place.step] else {
+                return true;
+            };
             let uses = self.uses[&name];
             let is_always = self.faulty[&(rule, place.span)] == uses;
             let is_repeated = is_always && uses > 1;
             let is_own =
                 !matches!(role, Role::Parameter | Role::Piece) && std::mem::take(&mut is_verbatim);
-            let starts_body = || matches!(expansion.trace[place.step], Step::Body { body, .. } if body.start == place.span.start);
-            // The sign is followed by a parameter in the body, and by nothing in the expansion.
-            let follows_empty_argument = || {
-                let before = expansion.written(Span::new(name.start, place.span.start));
-                traced.follows_sign
-                    && before.trim_ascii_end().last().is_some_and(|&it| is_name_byte(it))
-            };
+            let starts_body = body.start == place.span.start;
             match role {
                 _ if expansion.prelude.touches(name.start) => false,
                 Role::Empty => true,
+                _ if rule == SYNTAX && lacks_argument => is_repeated,
                 // What is missing before a call is not the macro's fault.
-                _ if rule == SYNTAX && starts_body() => {
+                _ if rule == SYNTAX && starts_body => {
                     is_repeated || (is_always && traced.follows_sign)
                 }
-                _ if rule == SYNTAX && follows_empty_argument() => is_repeated,
                 Role::Parameter if rule == SYNTAX => is_always,
                 Role::Parameter => is_repeated && !is_spelling,
                 Role::Piece | Role::WholeBody => {

@@ -314,8 +314,10 @@ impl<'s> Expander<'s> {
                 return Err(Stopped);
             }
         }
-        let step =
-            self.trace.add(Step::Body { name: definition.name, body: definition.body, site });
+        let required = definition.parameters.unwrap_or(0) - usize::from(definition.is_variadic);
+        let lacks_argument = arguments.iter().take(required).any(Vec::is_empty);
+        let Definition { name: defined, body, .. } = *definition;
+        let step = self.trace.add(Step::Body { name: defined, body, site, lacks_argument });
         if definition.parts.is_empty() && self.depth == 0 {
             self.empty_uses.push((self.output.end(), Place { span: definition.name, step }));
         }

@@ -21,8 +21,8 @@ pub enum Step {
     Source,
     /// It is in the file that starts at `file`.
     Include { file: u32, site: Place },
-    /// It is in the body of a macro. `name` is in the definition.
-    Body { name: Span, body: Span, site: Place },
+    /// It is in the body of a macro. `name` is in the definition. An empty argument is lacking.
+    Body { name: Span, body: Span, site: Place, lacks_argument: bool },
     /// It came by `inner` into an argument, and took the place of a parameter.
     Argument { parameter: Place, inner: StepId },
 }

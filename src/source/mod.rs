@@ -1,7 +1,6 @@
 //! Positions in source bytes.
 
 pub mod lines;
-#[allow(dead_code)]
 pub mod map;
 
 use std::ops::Range;

@@ -147,6 +147,27 @@ fn included_names_are_walked_and_a_header_is_only_formatted() {
 }
 
 #[test]
+fn definitions_alone_are_a_header_only_under_a_guard() {
+    let project = Project::with(&[
+        ("a.ptx", "#pragma once\n#define A 1\n"),
+        ("b.ptx", "#ifndef B\n#define B 1\n#endif // B\n"),
+        ("cut.ptx", "#define A 1\n"),
+    ]);
+    assert_eq!(lint(&project, ""), ["cut.ptx:1 invalid-header"]);
+    project.run("lint").exits(1).says("add it to `include`");
+}
+
+#[test]
+fn files_as_people_save_them_expand_alike() {
+    let source = module("#include \"m.h\" // é", "M(%r1)\nrte;");
+    let header = "#define M(a) \\ \n    mov.u32 a, 1; // é\n#define LAST";
+    for save in [|it: &str| it.replace('\n', "\r\n"), |it: &str| format!("\u{feff}{it}")] {
+        let project = Project::with(&[("k.ptx", &save(&source)), ("m.h", &save(header))]);
+        assert_eq!(lint(&project, ""), ["k.ptx:10 unknown-instruction"]);
+    }
+}
+
+#[test]
 fn a_broken_file_is_an_error_and_is_kept() {
     let whole = module("#define A 1", "mov.u32 %r1,A;\nret;");
     let unclosed = whole.replace("}\n", "");
