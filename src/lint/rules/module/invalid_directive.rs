@@ -33,7 +33,8 @@ const LANGUAGES: [&str; 9] = [
 ];
 const PER_CTA_MEMORY: Version = Version(9, 4);
 const LAST_LANGUAGE: u64 = 10;
-const MOST_PRESERVED_REGISTERS: u64 = 237;
+/// In a whole program. Code for linking has room for a few less.
+const MOST_PRESERVED_REGISTERS: u64 = 239;
 const MOST_CONTROL_REGISTERS: u64 = 11;
 
 fn check(context: &ModuleContext, report: &mut Report) {
