@@ -9,6 +9,7 @@ use super::printer::{Printer, Tail};
 use super::style::ModifierOrder;
 use crate::ast::line::{Line, LineKind, Role, Token};
 use crate::isa::Mnemonic;
+use crate::isa::tables::is_opcode;
 use crate::lexer::TokenKind;
 use crate::source::Span;
 
@@ -324,6 +325,13 @@ impl Printer<'_> {
         let Some(token) = rest.first() else { return (true, inner) };
         let line_width = self.style.line_width;
         match token.role {
+            // Alone on its line, a macro would be read as a whole statement.
+            Role::FirstOperand
+                if state.previous.role == Role::Mnemonic
+                    && !is_opcode(&self.out.source[state.previous.span.range()]) =>
+            {
+                (false, state.base.deeper())
+            }
             Role::FirstOperand | Role::NextOperand | Role::Parameter => (true, state.base.deeper()),
             Role::Clause => (true, state.base),
             Role::Entry => (
