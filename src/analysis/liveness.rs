@@ -6,14 +6,16 @@ use crate::ir::{BlockId, Inst, Ir, Lists, RegisterId, Usage};
 pub struct Liveness {
     /// For each block, the registers that are live at its end.
     live_out: Lists<RegisterId>,
+    has_one_writer: Vec<bool>,
 }
 
-/// The registers whose old value `inst` is sure to replace.
-fn killed(inst: Inst) -> impl Iterator<Item = RegisterId> {
-    let outputs = inst
-        .outputs()
-        .filter(move |it| inst.guard().is_none() && !it.usage.contains(Usage::PARTIAL));
-    outputs.filter_map(|it| it.register())
+/// The registers whose old value `inst` replaces. A guarded write counts if it is the only one,
+/// since the register is then unset wherever the guard fails.
+fn killed(inst: Inst, has_one_writer: &[bool]) -> impl Iterator<Item = RegisterId> {
+    let whole = inst.outputs().filter(|it| !it.usage.contains(Usage::PARTIAL));
+    whole
+        .filter_map(|it| it.register())
+        .filter(move |&it| inst.guard().is_none() || has_one_writer[it as usize])
 }
 
 fn read(inst: Inst) -> impl Iterator<Item = RegisterId> {
@@ -25,12 +27,16 @@ impl Liveness {
         let (ir, budget, count) = (&analysis.ir, analysis.budget(), analysis.ir.registers.len());
         let (mut exposed, mut kills, mut killed_in) =
             (Vec::new(), Vec::new(), vec![BlockId::MAX; count]);
+        let has_one_writer = |(id, register): (RegisterId, &crate::ir::Register)| {
+            !register.is_input && analysis.definitions().writers(id).nth(1).is_none()
+        };
+        let has_one_writer: Vec<bool> = (0..).zip(&ir.registers).map(has_one_writer).collect();
         for inst in ir.reachable() {
             let block = inst.block();
             exposed.extend(
                 read(inst).filter(|&it| killed_in[it as usize] != block).map(|it| (it, block)),
             );
-            for register in killed(inst) {
+            for register in killed(inst, &has_one_writer) {
                 killed_in[register as usize] = block;
                 kills.push((register, block));
             }
@@ -59,7 +65,7 @@ impl Liveness {
                 }
             }
         }
-        Some(Self { live_out: Lists::grouped(ir.cfg.len(), &live_out) })
+        Some(Self { live_out: Lists::grouped(ir.cfg.len(), &live_out), has_one_writer })
     }
 
     /// Visits the instructions from the last to the first. With each come the registers that are
@@ -79,7 +85,7 @@ impl Liveness {
             let mut total: u64 = touched.iter().map(|&it| weight(it)).sum();
             for inst in ir.insts_in(block).rev() {
                 visit(inst, &is_live, total);
-                for register in killed(inst) {
+                for register in killed(inst, &self.has_one_writer) {
                     total -= u64::from(std::mem::take(&mut is_live[register as usize]))
                         * weight(register);
                 }

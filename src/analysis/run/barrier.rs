@@ -187,7 +187,8 @@ impl<'a> Machine<'a> {
             (group.wait, group.position, waiting) =
                 (Wait::No, group.position + 1, waiting + group.threads.len());
         }
-        if waiting == self.live.len() {
+        // One that has only arrived may have done more before it exited.
+        if waiting == self.live.len() && waiting == arrived.len() {
             // A barrier shows that the conditions around it are uniform.
             for doubts in self.groups.iter_mut().map(|it| &mut it.doubts) {
                 let end = doubts[Doubt::Data as usize..]

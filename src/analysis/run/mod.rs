@@ -108,7 +108,7 @@ pub fn faults(analysis: &Analysis, subject: &Subject) -> Vec<(Fault, Launch)> {
         outcome.faults.retain(|it| !found.iter().any(|known| known.0.resembles(it)));
         found.extend(search.confirmed(outcome, &guide));
         if unseen(&seen) == 0
-            || unseen(&seen) == before
+            || unseen(&seen) == before && !guide.is_first
             || search.budget.is_spent()
             || found.iter().any(|it| !it.0.is_only_suspicious())
         {

@@ -81,6 +81,9 @@ type Tag = u32;
 #[derive(Clone, Copy, Default)]
 struct Cell {
     write: Tag,
+    /// Atomics do not race with each other, so the last cannot stand for the writes before it.
+    /// These are the last plain one, and an atomic of another thread.
+    before_atomic: [Tag; 2],
     reads: [Tag; 2],
 }
 
@@ -166,27 +169,39 @@ impl Shadow {
             .filter(|it| it.write != 0)
             .map(|it| split(it.write).1);
         let (cells, records) = (&mut self.cells[..], &self.records[..]);
+        let is_atomic = |it: Tag| records[split(it).0].kind == AccessKind::Atomic;
         let mut visit = |thread: usize, address: usize| {
             let own = tag + thread as Tag;
+            let apart = |it: Tag| {
+                if it < first_live {
+                    0
+                } else {
+                    1 + (((it ^ own) as usize % MOST_THREADS).min(WARP).div_ceil(WARP - 1))
+                }
+            };
             for cell in cells.iter_mut().skip(address >> shift).take(length) {
                 if cell.write >= first_live {
                     meets(records, cell.write, thread);
+                    for it in cell.before_atomic.into_iter().filter(|&it| it >= first_live) {
+                        meets(records, it, thread);
+                    }
                 }
                 if writes {
                     cell.reads
                         .iter()
                         .filter(|&&it| it >= first_live)
                         .for_each(|&it| meets(records, it, thread));
+                    if cell.write >= first_live && is_atomic(own) {
+                        let [plain, atomic] = &mut cell.before_atomic;
+                        if !is_atomic(cell.write) {
+                            *plain = cell.write;
+                        } else if apart(cell.write) >= apart(*atomic) {
+                            *atomic = cell.write;
+                        }
+                    }
                     cell.write = own;
                 } else {
                     // The second reader is of another warp if there is one, or else another thread.
-                    let apart = |it: Tag| {
-                        if it < first_live {
-                            0
-                        } else {
-                            1 + (((it ^ own) as usize % MOST_THREADS).min(WARP).div_ceil(WARP - 1))
-                        }
-                    };
                     let kept = if apart(cell.reads[0]) >= apart(cell.reads[1]) {
                         cell.reads[0]
                     } else {
