@@ -131,3 +131,6 @@ pub fn lanes(mask: u32) -> String {
         _ => format!("the lanes `{mask:#010x}`"),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -24,6 +24,7 @@ mod repeats;
 mod requires;
 mod rule_examples;
 mod saved_files;
+mod schedules;
 mod support;
 mod suppression;
 mod view;

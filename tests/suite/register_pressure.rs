@@ -69,7 +69,9 @@ fn the_limit_is_the_one_that_the_kernel_states() {
 }
 
 #[test]
-fn many_values_across_many_blocks_are_reported_without_quadratic_work() {
-    let body = loads(20_000) + &each(50_000, "@%p bra L#; L#:\n") + &stores(20_000);
-    assert!(message("", &body).is_some());
+fn values_are_followed_across_blocks_until_the_budget_is_spent() {
+    let body =
+        |values, blocks| loads(values) + &each(blocks, "@%p bra L#; L#:\n") + &stores(values);
+    assert!(message("", &body(200, 1000)).unwrap().contains("about 200"));
+    assert_eq!(message("", &body(10_000, 10_000)), None);
 }

@@ -12,11 +12,13 @@ A copy with `.bulk_group` reads shared memory until `cp.async.bulk.commit_group`
 the kernel must not end, which hands the shared memory to another block. `wait_group.read` is \
 enough for both, but not for reading the destination.",
     bad: "\
+// ptxfmt: block(1)
 .shared .align 16 .b8 tile[16];
 cp.async.bulk.global.shared::cta.bulk_group [%rd1], [tile], 16;
 cp.async.bulk.commit_group;
 ",
     good: "\
+// ptxfmt: block(1)
 .shared .align 16 .b8 tile[16];
 cp.async.bulk.global.shared::cta.bulk_group [%rd1], [tile], 16;
 cp.async.bulk.commit_group;

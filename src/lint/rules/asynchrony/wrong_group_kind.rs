@@ -11,12 +11,14 @@ pub const RULE: Rule = Rule {
 `cp.async.wait_group` and `cp.async.wait_all` ignore bulk copies, and their `cp.async.bulk` \
 namesakes ignore the others, so the copy stays pending.",
     bad: "\
+// ptxfmt: block(1)
 .shared .align 16 .b8 tile[16];
 cp.async.bulk.global.shared::cta.bulk_group [%rd1], [tile], 16;
 cp.async.commit_group;
 cp.async.bulk.wait_group 0;
 ",
     good: "\
+// ptxfmt: block(1)
 .shared .align 16 .b8 tile[16];
 cp.async.bulk.global.shared::cta.bulk_group [%rd1], [tile], 16;
 cp.async.bulk.commit_group;

@@ -10,22 +10,36 @@ pub const RULE: Rule = Rule {
 The kernel is right only if the bound falls between blocks, as when the host rounds a size up. \
 Otherwise some threads go round the barrier, as for `divergent-barrier`.",
     bad: "\
-mov.u32 %r1, %tid.x;
-ld.global.u32 %r2, [%rd1];
-setp.ge.u32 %p1, %r1, %r2;
-@%p1 bra JOIN;
-bar.sync 0;
+.entry k(.param .u64 out, .param .u32 n)
+{
+    .reg .pred %p1;
+    .reg .b32 %r<4>;
+    .reg .b64 %rd1;
+    mov.u32 %r1, %tid.x;
+    ld.param.u32 %r2, [n];
+    ld.param.u64 %rd1, [out];
+    setp.ge.u32 %p1, %r1, %r2;
+    @%p1 bra JOIN;
+    bar.sync 0;
 JOIN:
-st.global.u32 [%rd1+4], 0;
+    st.global.u32 [%rd1+4], 0;
+}
 ",
     good: "\
-mov.u32 %r1, %tid.x;
-ld.global.u32 %r2, [%rd1];
-setp.ge.u32 %p1, %r1, %r2;
-@%p1 bra JOIN;
-st.global.u32 [%rd1+4], 0;
+.entry k(.param .u64 out, .param .u32 n)
+{
+    .reg .pred %p1;
+    .reg .b32 %r<4>;
+    .reg .b64 %rd1;
+    mov.u32 %r1, %tid.x;
+    ld.param.u32 %r2, [n];
+    ld.param.u64 %rd1, [out];
+    setp.ge.u32 %p1, %r1, %r2;
+    @%p1 bra JOIN;
+    st.global.u32 [%rd1+4], 0;
 JOIN:
-bar.sync 0;
+    bar.sync 0;
+}
 ",
     checks: &[Check::Function(check)],
 };

@@ -14,19 +14,33 @@ size of the input, and the code works only if the warp happens to agree. Or the 
 work, and the instruction stalls until they exit and gets no values from them. Take the mask from \
 `vote.sync.ballot` on the condition, before the branch.",
     bad: "\
-mov.u32 %r1, %tid.x;
-ld.global.u32 %r2, [%rd1];
-setp.lt.u32 %p1, %r1, %r2;
-@%p1 redux.sync.add.u32 %r2, %r1, 0xffffffff;
-st.global.u32 [%rd1], %r2;
+.entry k(.param .u64 out, .param .u32 n)
+{
+    .reg .pred %p1;
+    .reg .b32 %r<4>;
+    .reg .b64 %rd1;
+    mov.u32 %r1, %tid.x;
+    ld.param.u32 %r2, [n];
+    ld.param.u64 %rd1, [out];
+    setp.lt.u32 %p1, %r1, %r2;
+    @%p1 redux.sync.add.u32 %r2, %r1, 0xffffffff;
+    st.global.u32 [%rd1], %r2;
+}
 ",
     good: "\
-mov.u32 %r1, %tid.x;
-ld.global.u32 %r2, [%rd1];
-setp.lt.u32 %p1, %r1, %r2;
-vote.sync.ballot.b32 %r3, %p1, 0xffffffff;
-@%p1 redux.sync.add.u32 %r2, %r1, %r3;
-st.global.u32 [%rd1], %r2;
+.entry k(.param .u64 out, .param .u32 n)
+{
+    .reg .pred %p1;
+    .reg .b32 %r<4>;
+    .reg .b64 %rd1;
+    mov.u32 %r1, %tid.x;
+    ld.param.u32 %r2, [n];
+    ld.param.u64 %rd1, [out];
+    setp.lt.u32 %p1, %r1, %r2;
+    vote.sync.ballot.b32 %r3, %p1, 0xffffffff;
+    @%p1 redux.sync.add.u32 %r2, %r1, %r3;
+    st.global.u32 [%rd1], %r2;
+}
 ",
     checks: &[Check::Function(check)],
 };

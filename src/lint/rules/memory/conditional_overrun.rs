@@ -11,7 +11,7 @@ parameters choose. The host may never choose it. A function is reported once.",
     bad: "\
 // ptxfmt: block(32)
 .shared .align 4 .b8 tile[128];
-ld.global.u32 %r1, [%rd1];
+mov.u32 %r1, %nctaid.x;
 setp.lt.u32 %p1, %r1, 32;
 mov.u32 %r2, %laneid;
 mov.u32 %r3, tile;
@@ -21,7 +21,7 @@ mad.lo.u32 %r3, %r2, 4, %r3;
     good: "\
 // ptxfmt: block(32)
 .shared .align 4 .b8 tile[256];
-ld.global.u32 %r1, [%rd1];
+mov.u32 %r1, %nctaid.x;
 setp.lt.u32 %p1, %r1, 32;
 mov.u32 %r2, %laneid;
 mov.u32 %r3, tile;
