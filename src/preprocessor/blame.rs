@@ -44,15 +44,15 @@ pub struct Traced {
     places: Vec<(Place, Role)>,
     /// Whether the text at fault is as it stands in the first body or file among them.
     is_verbatim: bool,
-    /// Whether it follows a sign that asks for more, so that no `,` or `;` is missing before it.
-    follows_sign: bool,
+    /// Whether nothing can be missing before it, as after a sign that asks for more.
+    is_due: bool,
 }
 
 impl Traced {
     /// A finding that is in written text, outside any macro.
     pub fn written(finding: Finding) -> Self {
         let places = vec![(Place { span: finding.span, step: StepId::default() }, Role::File)];
-        Self { finding, places, is_verbatim: true, follows_sign: false }
+        Self { finding, places, is_verbatim: true, is_due: false }
     }
 }
 
@@ -65,7 +65,7 @@ impl Expansion<'_> {
                 finding: finding.clone(),
                 places: self.places([place; 2], false),
                 is_verbatim: true,
-                follows_sign: false,
+                is_due: true,
             }
         })
     }
@@ -73,10 +73,10 @@ impl Expansion<'_> {
     /// Takes a finding in the expanded text.
     pub fn trace(&self, mut finding: Finding) -> Traced {
         let before = self.expanded(Span::new(0, finding.span.start)).trim_ascii_end();
-        let follows_sign = before.last().is_some_and(|byte| b",;[({<+-*/=".contains(byte));
+        let is_due = before.last().is_some_and(|byte| b",;[({<+-*/=".contains(byte));
         let mut places = self.places_of(finding.span);
         let empty = self.empty_uses.binary_search_by_key(&(before.len() as u32), |it| it.0);
-        if let Some(index) = empty.ok().filter(|_| finding.rule == SYNTAX && follows_sign)
+        if let Some(index) = empty.ok().filter(|_| finding.rule == SYNTAX && is_due)
             && !before.ends_with(b";")
         {
             let name = self.empty_uses[index].1;
@@ -88,7 +88,7 @@ impl Expansion<'_> {
             own.is_some_and(|it| self.written(it.0.span) == self.expanded(finding.span));
         finding.labels.iter_mut().for_each(|label| label.span = self.origin(label.span));
         finding.fix = finding.fix.take().and_then(|fix| self.written_fix(fix));
-        Traced { finding, places, is_verbatim, follows_sign }
+        Traced { finding, places, is_verbatim, is_due }
     }
 
     /// Where a span of the expanded text is written.
@@ -308,9 +308,7 @@ impl Tally {
                 Role::Empty => true,
                 _ if rule == SYNTAX && lacks_argument => is_repeated,
                 // What is missing before a call is not the macro's fault.
-                _ if rule == SYNTAX && starts_body => {
-                    is_repeated || (is_always && traced.follows_sign)
-                }
+                _ if rule == SYNTAX && starts_body => is_repeated || (is_always && traced.is_due),
                 Role::Parameter if rule == SYNTAX => is_always,
                 Role::Parameter => is_repeated && !is_spelling,
                 Role::Piece | Role::WholeBody => {

@@ -54,12 +54,13 @@ fn a_fault_that_every_use_has_is_the_macros() {
         ("#define M(a) not.b64 a, 1;", "M(%r1)\nM(%r2)", "invalid-operand"),
         ("#define N", "mov.u32 %r1, N;\nadd.u32 %r2, N, 1;", "syntax"),
         ("#define N 1q8", "mov.u32 %r1, N;", "syntax"),
+        ("#define M F(1, 2)\n#define F(a)", "M", "syntax"),
         ("#define T u33", "mov.T %r1, 1;\nmov.T %r2, 1;", "invalid-modifier"),
         ("#define N 1.5", "mov.u32 %r1, N;\nmov.u32 %r2, N;", "invalid-operand"),
     ] {
         let found = lint_one(top, body);
         assert!(found.len() == 1 && found[0].starts_with(&format!("k.ptx:1 {rule}")), "{found:?}");
-        assert!(found[0].ends_with("< k.ptx:9"), "{found:?}");
+        assert!(found[0].ends_with(&format!("< k.ptx:{}", 8 + top.lines().count())), "{found:?}");
     }
 }
 
