@@ -1,7 +1,7 @@
 //! Every part of a parsed module, to read and to print.
 //!
-//! The parts are small views of the tree. They give names as [`Span`](crate::Span)s, whose text is
-//! in the [`Module`].
+//! The parts are small views of the tree. They give names as [`Span`]s, whose text is in
+//! the [`Module`].
 //!
 //! ```
 //! use ptxfmt::view::ItemKind;
