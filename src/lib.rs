@@ -55,6 +55,7 @@ mod fmt;
 mod inline_asm;
 mod ir;
 pub mod isa;
+mod launch;
 mod lexer;
 mod lint;
 #[cfg(feature = "lsp")]

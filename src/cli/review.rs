@@ -61,7 +61,11 @@ impl Review {
                 review.summary.add(Count::AsmSkipped, report.skipped);
                 review.findings = report.findings;
             }
-            Mode::Lint => review.findings = engine::lint_in(source, rules, environment),
+            Mode::Lint => {
+                let linted = engine::linted(source, rules, environment);
+                review.summary.add(Count::CheckedInPart, linted.checked_in_part);
+                review.findings = linted.findings;
+            }
             Mode::Fix | Mode::AddAllows => {
                 let (fixed, count) = match mode {
                     Mode::Fix => (engine::fix_in(source, rules, environment), Count::FixesApplied),
@@ -69,6 +73,7 @@ impl Review {
                 };
                 let fixed = fixed.formatted_like(source, &config.style, rules, environment);
                 review.summary.add(count, fixed.applied);
+                review.summary.add(Count::CheckedInPart, fixed.checked_in_part);
                 (review.text, review.findings) = (fixed.text, fixed.findings);
             }
             Mode::Format => {
@@ -77,6 +82,7 @@ impl Review {
             }
             Mode::Check | Mode::Diff => {
                 let checked = engine::check_in(source, &config.style, rules, environment);
+                review.summary.add(Count::CheckedInPart, checked.checked_in_part);
                 review.findings = checked.findings;
                 if let Some(offset) = checked.first_difference {
                     review.findings.insert(0, unformatted(offset));
@@ -98,6 +104,7 @@ impl Review {
         environment: &Environment,
     ) -> Vec<Finding> {
         let mut formatted = engine::format_in(source, &config.style, rules, environment);
+        self.summary.add(Count::CheckedInPart, formatted.checked_in_part);
         match formatted.text {
             Ok(text) => self.text = text,
             Err(Refusal::Syntax) => self.summary.add(Count::Unparsed, 1),

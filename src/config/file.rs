@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use super::patterns::Pattern;
 use crate::fmt::{self, Style};
 use crate::isa::{Cuda, Target, Version};
+use crate::launch::{MOST_THREADS, StatedLaunch};
 use crate::lint::{self, Selection};
 use crate::preprocessor::parse_define;
 
@@ -31,8 +32,40 @@ pub(super) struct File {
     /// header, which is linted through the files that include it.
     pub include: Vec<Pattern>,
     pub format: Format,
+    /// How kernels are launched, by their names in the PTX or their plain C++ names.
+    pub launch: BTreeMap<String, Launch>,
     pub lint: Lint,
     pub preprocessor: Preprocessor,
+}
+
+/// How a kernel is launched. What is left out may have any plausible value.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub(super) struct Launch {
+    /// The threads of a block along x, y and z, such as `[256]` or `[16, 16]`.
+    #[schemars(with = "Vec<u32>", length(min = 1, max = 3), inner(range(min = 1, max = MOST_THREADS)))]
+    block: Option<Block>,
+    /// The bytes of dynamic shared memory.
+    #[schemars(with = "u32")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dynamic_shared: Option<u32>,
+}
+
+impl Launch {
+    pub fn stated(self) -> StatedLaunch {
+        let dynamic_shared = self.dynamic_shared.map(u64::from);
+        StatedLaunch { block: self.block.map(|it| it.0), dynamic_shared }
+    }
+}
+
+struct Block([u32; 3]);
+
+impl<'de> Deserialize<'de> for Block {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let sides = Vec::<u64>::deserialize(deserializer)
+            .map_err(|_| "expected a list of whole numbers, such as [256] or [16, 16]".to_owned());
+        sides.and_then(|it| StatedLaunch::block_of(&it)).map(Self).map_err(de::Error::custom)
+    }
 }
 
 /// What the C preprocessor is run with.

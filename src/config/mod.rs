@@ -16,6 +16,7 @@ pub use resolver::{Resolver, absolute};
 use crate::fmt::Style;
 use crate::inline_asm::Host;
 use crate::isa::{Deployment, Target, Version};
+use crate::launch::NamedLaunches;
 use crate::lint::Selection;
 use crate::preprocessor::Environment;
 
@@ -37,6 +38,7 @@ pub struct Config {
     include: Patterns,
     include_paths: Vec<PathBuf>,
     defines: Vec<String>,
+    launches: NamedLaunches,
     selection: Selection,
     deployment: Deployment,
     per_file_ignores: Vec<(Patterns, Selection)>,
@@ -72,6 +74,7 @@ impl Config {
                 .map(|it| roots[0].join(it))
                 .collect(),
             defines: file.preprocessor.defines.into_iter().map(|define| define.0).collect(),
+            launches: file.launch.into_iter().map(|(name, it)| (name, it.stated())).collect(),
             selection: selected
                 .union(file.lint.extend_select.selection())
                 .without(file.lint.ignore.selection()),
@@ -106,6 +109,7 @@ impl Config {
             include_paths: [&given.include_paths[..], &self.include_paths].concat(),
             defines: [&self.defines[..], &given.defines].concat(),
             may_be_header: self.includes(file),
+            launches: self.launches.clone(),
         }
     }
 

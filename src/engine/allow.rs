@@ -18,8 +18,7 @@ fn is_allowable(finding: &&Finding) -> bool {
 
 /// Adds the comments that allow each warning and note. A source with a syntax error is left alone.
 pub fn add_allows(source: &[u8], rules: Selection, environment: &Environment) -> Fixed {
-    let unchanged =
-        Fixed { text: None, applied: 0, findings: super::lint_in(source, rules, environment) };
+    let unchanged = Fixed::new(None, 0, super::linted(source, rules, environment));
     let allowable = || unchanged.findings.iter().filter(is_allowable);
     if allowable().next().is_none() || unchanged.findings.iter().any(|it| it.rule == SYNTAX) {
         return unchanged;
@@ -45,7 +44,7 @@ pub fn add_allows(source: &[u8], rules: Selection, environment: &Environment) ->
     let is_harmless =
         code(source).eq(code(&text)) && errors(&findings) == errors(&unchanged.findings);
     if applied > 0 && is_harmless {
-        Fixed { text: Some(text), applied, findings }
+        Fixed { text: Some(text), applied, findings, ..unchanged }
     } else {
         unchanged
     }

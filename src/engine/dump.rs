@@ -7,7 +7,8 @@ use super::{Checked, Formatted, Refusal};
 use crate::ast::parser::SYNTAX;
 use crate::diagnostic::{Finding, Severity};
 use crate::fmt::Style;
-use crate::lint::Selection;
+use crate::lint::{Linted, Selection};
+use crate::preprocessor::Environment;
 use crate::source::{Span, replace_all};
 use crate::threads;
 
@@ -18,6 +19,8 @@ pub struct Dump<'s> {
     source: &'s [u8],
     /// Whole lines, with no empty one at either end.
     pub modules: Vec<Span>,
+    /// Compiled modules include nothing, so this holds only the launches.
+    environment: Environment,
 }
 
 /// Whether `text` starts with `Fatbin ptx code:` or its like, or with the name of an archive's member.
@@ -32,7 +35,7 @@ pub fn is_dump(source: &[u8]) -> bool {
 }
 
 impl<'s> Dump<'s> {
-    pub fn of(source: &'s [u8]) -> Option<Self> {
+    pub fn of(source: &'s [u8], environment: &Environment) -> Option<Self> {
         if !is_dump(source) {
             return None;
         }
@@ -56,7 +59,9 @@ impl<'s> Dump<'s> {
             let blank = source[start..end].lines_with_terminator().rev().take_while(is_empty);
             Some(Span::of(start..end - blank.map(<[u8]>::len).sum::<usize>()))
         });
-        Some(Self { source, modules: modules.collect() })
+        let environment =
+            Environment { launches: environment.launches.clone(), ..Environment::default() };
+        Some(Self { source, modules: modules.collect(), environment })
     }
 
     fn each<T: Send>(&self, work: impl Fn(&[u8]) -> T + Sync) -> Vec<T> {
@@ -74,19 +79,21 @@ impl<'s> Dump<'s> {
         self.modules.is_empty().then_some(finding).into_iter().collect()
     }
 
-    pub fn lint(&self, rules: Selection) -> Vec<Finding> {
-        let mut findings = self.faults();
-        for (own, module) in self.each(|it| super::lint(it, rules)).into_iter().zip(&self.modules) {
-            findings.extend(moved(own, module.start));
+    pub fn lint(&self, rules: Selection) -> Linted {
+        let mut all = Linted::from(self.faults());
+        let each = self.each(|it| super::linted(it, rules, &self.environment));
+        for (own, module) in each.into_iter().zip(&self.modules) {
+            all.findings.extend(moved(own.findings, module.start));
+            all.checked_in_part += own.checked_in_part;
         }
-        findings
+        all
     }
 
     pub fn check(&self, style: &Style, rules: Selection) -> Checked {
-        let mut all = Checked { first_difference: None, findings: self.faults() };
-        for (own, module) in
-            self.each(|it| super::check(it, style, rules)).into_iter().zip(&self.modules)
-        {
+        let mut all = Checked::new(None, self.faults().into());
+        let each = self.each(|it| super::check_in(it, style, rules, &self.environment));
+        for (own, module) in each.into_iter().zip(&self.modules) {
+            all.checked_in_part += own.checked_in_part;
             let difference = own.first_difference.map(|offset| module.start + offset);
             all.first_difference = all.first_difference.or(difference);
             all.findings.extend(moved(own.findings, module.start));
@@ -115,12 +122,12 @@ impl<'s> Dump<'s> {
             Some(refusal) => Err(refusal),
             None => Ok((!edits.is_empty()).then(|| replace_all(self.source, edits.into_iter()))),
         };
-        let findings = match &text {
-            Ok(_) if rules == Selection::none() => Vec::new(),
-            Ok(Some(new)) => super::lint(new, rules),
+        let linted = match &text {
+            Ok(_) if rules == Selection::none() => Linted::default(),
+            Ok(Some(new)) => super::linted(new, rules, &self.environment),
             _ => self.lint(rules),
         };
-        Formatted { text, findings }
+        Formatted::new(text, linted)
     }
 }
 

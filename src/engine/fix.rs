@@ -3,7 +3,7 @@
 use crate::ast::parser::SYNTAX;
 use crate::diagnostic::{Finding, Fix};
 use crate::fmt::Style;
-use crate::lint::Selection;
+use crate::lint::{Linted, Selection};
 use crate::non_ascii::{held_back, newly_rejected};
 use crate::preprocessor::Environment;
 use crate::source::replace_all;
@@ -18,9 +18,15 @@ pub struct Fixed {
     pub applied: usize,
     /// What is left, located in the new text if there is one.
     pub findings: Vec<Finding>,
+    /// As [`Checked::checked_in_part`](super::Checked::checked_in_part).
+    pub checked_in_part: usize,
 }
 
 impl Fixed {
+    pub(super) fn new(text: Option<Vec<u8>>, applied: usize, linted: Linted) -> Self {
+        Self { text, applied, findings: linted.findings, checked_in_part: linted.checked_in_part }
+    }
+
     /// Formats the new text if `source`, the old one, was formatted.
     #[must_use]
     pub fn formatted_like(
@@ -36,11 +42,10 @@ impl Fixed {
         };
         let Some(text) = self.text.as_ref().filter(was_formatted) else { return self };
         match super::format_in(text, style, Selection::none(), environment).text {
-            Ok(Some(text)) => Self {
-                findings: super::lint_in(&text, rules, environment),
-                text: Some(text),
-                ..self
-            },
+            Ok(Some(text)) => {
+                let linted = super::linted(&text, rules, environment);
+                Self::new(Some(text), self.applied, linted)
+            }
             _ => self,
         }
     }
@@ -61,16 +66,15 @@ pub fn fix_in(source: &[u8], rules: Selection, environment: &Environment) -> Fix
     if moved.is_none() && fixed.findings.iter().all(|finding| finding.rule != SYNTAX) {
         return fixed;
     }
-    let mut findings = super::lint_in(source, rules, environment);
+    let Linted { mut findings, checked_in_part } = super::linted(source, rules, environment);
     findings.iter_mut().flat_map(|finding| &mut finding.fix).for_each(|fix| fix.certain = false);
     findings.extend(moved.map(held_back));
     findings.sort_by_key(|finding| finding.span.start);
-    Fixed { text: None, applied: 0, findings }
+    Fixed { text: None, applied: 0, findings, checked_in_part }
 }
 
 fn apply_until_settled(source: &[u8], rules: Selection, environment: &Environment) -> Fixed {
-    let mut fixed =
-        Fixed { text: None, applied: 0, findings: super::lint_in(source, rules, environment) };
+    let mut fixed = Fixed::new(None, 0, super::linted(source, rules, environment));
     for _ in 0..MOST_ROUNDS {
         let mut fixes: Vec<&Fix> = fixed
             .findings
@@ -90,11 +94,8 @@ fn apply_until_settled(source: &[u8], rules: Selection, environment: &Environmen
             fixed.text.as_deref().unwrap_or(source),
             fixes.iter().map(|fix| (fix.span, fix.replacement.as_bytes())),
         );
-        fixed = Fixed {
-            applied: fixed.applied + fixes.len(),
-            findings: super::lint_in(&text, rules, environment),
-            text: Some(text),
-        };
+        let linted = super::linted(&text, rules, environment);
+        fixed = Fixed::new(Some(text), fixed.applied + fixes.len(), linted);
     }
     fixed
 }

@@ -26,7 +26,7 @@ use crate::ast::dialect::Dialect;
 use crate::diagnostic::Finding;
 use crate::fmt::{Goal, Style};
 use crate::lexer::{Lexer, TokenKind};
-use crate::lint::{self, Selection};
+use crate::lint::{self, LaunchSources, Linted, Selection};
 use crate::non_ascii::newly_rejected;
 use crate::preprocessor::{Environment, markers};
 use crate::source::Span;
@@ -40,6 +40,8 @@ pub struct Checked {
     /// Where formatting would first change the source. One with a syntax error is never changed.
     pub first_difference: Option<u32>,
     pub findings: Vec<Finding>,
+    /// The number of functions in which an analysis stopped short, and so may have missed a fault.
+    pub checked_in_part: usize,
 }
 
 /// The result of [`format()`].
@@ -48,6 +50,20 @@ pub struct Formatted {
     pub text: Result<Option<Vec<u8>>, Refusal>,
     /// Located in the new text, if there is one.
     pub findings: Vec<Finding>,
+    /// As [`Checked::checked_in_part`].
+    pub checked_in_part: usize,
+}
+
+impl Checked {
+    fn new(first_difference: Option<u32>, Linted { findings, checked_in_part }: Linted) -> Self {
+        Self { first_difference, findings, checked_in_part }
+    }
+}
+
+impl Formatted {
+    fn new(text: Result<Option<Vec<u8>>, Refusal>, linted: Linted) -> Self {
+        Self { text, findings: linted.findings, checked_in_part: linted.checked_in_part }
+    }
 }
 
 /// Why a source was not formatted.
@@ -113,18 +129,23 @@ pub fn lint(source: &[u8], rules: Selection) -> Vec<Finding> {
 
 /// As [`lint()`], with includes and defines. Findings in included files come last.
 pub fn lint_in(source: &[u8], rules: Selection, environment: &Environment) -> Vec<Finding> {
+    linted(source, rules, environment).findings
+}
+
+pub(crate) fn linted(source: &[u8], rules: Selection, environment: &Environment) -> Linted {
     lint::start_threads(source, rules);
     match Form::of(source, environment) {
-        Form::Plain(dialect) => lint_plain(&read(source, dialect, None).module, rules),
+        Form::Plain(dialect) => lint_plain(&read(source, dialect, None).module, rules, environment),
         Form::Preprocessed(it) => it.lint(rules),
         Form::Dump(dump) => dump.lint(rules),
     }
 }
 
-pub(crate) fn lint_plain(module: &Module, rules: Selection) -> Vec<Finding> {
-    let mut findings = lint::run(module, rules);
-    macro_hints::add(module.source, None, &mut findings);
-    findings
+pub(crate) fn lint_plain(module: &Module, rules: Selection, environment: &Environment) -> Linted {
+    let launches = LaunchSources { named: Some(&environment.launches), expansion: None };
+    let mut linted = lint::run(module, rules, launches);
+    macro_hints::add(module.source, None, &mut linted.findings);
+    linted
 }
 
 /// Lints, and finds out whether the source is formatted.
@@ -147,7 +168,7 @@ pub fn check_in(
     };
     let first_difference =
         reading.first_difference.filter(|_| reading.module.syntax_errors.is_empty());
-    Checked { first_difference, findings: lint_plain(&reading.module, rules) }
+    Checked::new(first_difference, lint_plain(&reading.module, rules, environment))
 }
 
 /// Formats, proves that the program is the same, and lints the result.
@@ -173,15 +194,15 @@ pub fn format_in(
     };
     let moved = text.as_ref().ok().and_then(|new| newly_rejected(source, new.as_ref()?));
     let text = moved.map_or(text, |offset| Err(Refusal::NonAscii { offset }));
-    let findings = match &text {
-        Ok(Some(_)) if rules == Selection::none() => Vec::new(),
+    let linted = match &text {
+        Ok(Some(_)) if rules == Selection::none() => Linted::default(),
         Ok(Some(new)) => {
             drop(reading.module);
-            lint(new, rules)
+            linted(new, rules, environment)
         }
-        _ => lint_plain(&reading.module, rules),
+        _ => lint_plain(&reading.module, rules, environment),
     };
-    Formatted { text, findings }
+    Formatted::new(text, linted)
 }
 
 /// Moves findings to the places that the line markers of `source` name, as `ptxas` does.

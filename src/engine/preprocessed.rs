@@ -10,7 +10,7 @@ use crate::ast::parser::SYNTAX;
 use crate::diagnostic::{Finding, Severity};
 use crate::fmt::{Goal, Style, prove};
 use crate::lexer::{Lexer, TokenKind};
-use crate::lint::{self, Selection};
+use crate::lint::{self, LaunchSources, Linted, Selection};
 use crate::preprocessor::{Environment, Expansion};
 use crate::source::Span;
 
@@ -69,16 +69,18 @@ impl<'s> Preprocessed<'s> {
             .then(|| read(text, Dialect { preprocessed: None, ..Dialect::of(text) }, None).module)
     }
 
-    pub fn lint(&self, rules: Selection) -> Vec<Finding> {
+    pub fn lint(&self, rules: Selection) -> Linted {
         self.findings(self.module().as_ref(), rules)
     }
 
-    pub fn findings(&self, module: Option<&Module>, rules: Selection) -> Vec<Finding> {
+    pub fn findings(&self, module: Option<&Module>, rules: Selection) -> Linted {
         let (expansion, text) = (&self.expansion, self.expansion.text());
-        let mut findings = match module {
-            Some(module) => lint::run(module, rules),
-            None if self.is_header || expansion.is_rejected() => Vec::new(),
-            None => unclosed_block(text).into_iter().collect(),
+        let launches =
+            LaunchSources { named: Some(&self.environment.launches), expansion: Some(expansion) };
+        let Linted { mut findings, checked_in_part } = match module {
+            Some(module) => lint::run(module, rules, launches),
+            None if self.is_header || expansion.is_rejected() => Linted::default(),
+            None => Vec::from_iter(unclosed_block(text)).into(),
         };
         let headless = findings.iter_mut().find(|it| it.rule == "invalid-header");
         if let Some(finding) = headless.filter(|_| !has_version(text)) {
@@ -90,7 +92,7 @@ impl<'s> Preprocessed<'s> {
             .chain(findings.into_iter().map(|finding| expansion.trace(finding)))
             .collect();
         lint::suppress_written(expansion, module, rules, &mut traced);
-        expansion.blame(traced)
+        Linted { findings: expansion.blame(traced), checked_in_part }
     }
 
     /// Formatting would change what `__LINE__` gives.
@@ -99,16 +101,21 @@ impl<'s> Preprocessed<'s> {
     }
 
     pub fn check(&self, style: &Style, rules: Selection) -> Checked {
-        let findings = self.lint(rules);
-        let is_readable = findings.iter().all(|it| it.rule != SYNTAX);
+        let linted = self.lint(rules);
+        let is_readable = linted.findings.iter().all(|it| it.rule != SYNTAX);
         let reading = is_readable.then(|| self.print(style, Goal::FirstDifference)).flatten();
-        Checked { first_difference: reading.and_then(|it| it.first_difference), findings }
+        Checked::new(reading.and_then(|it| it.first_difference), linted)
     }
 
     pub fn format(&self, style: &Style, rules: Selection) -> Formatted {
         let module = self.module();
-        let unchanged = |text| Formatted { text, findings: self.findings(module.as_ref(), rules) };
-        if self.findings(module.as_ref(), Selection::none()).iter().any(|it| it.rule == SYNTAX) {
+        let unchanged = |text| Formatted::new(text, self.findings(module.as_ref(), rules));
+        if self
+            .findings(module.as_ref(), Selection::none())
+            .findings
+            .iter()
+            .any(|it| it.rule == SYNTAX)
+        {
             return unchanged(Err(Refusal::Syntax));
         }
         let text = match self.print(style, Goal::Text).map_or(Ok(None), |it| it.text) {
@@ -121,8 +128,8 @@ impl<'s> Preprocessed<'s> {
         if let Err(offset) = self.expands_like(&new) {
             return unchanged(Err(Refusal::Unproven { offset }));
         }
-        let findings = if rules == Selection::none() { Vec::new() } else { new.lint(rules) };
-        Formatted { text: Ok(Some(text)), findings }
+        let linted = if rules == Selection::none() { Linted::default() } else { new.lint(rules) };
+        Formatted::new(Ok(Some(text)), linted)
     }
 
     /// To the preprocessor, a space or a line break may matter where it does not to `ptxas`.

@@ -23,7 +23,7 @@ impl<'s> Form<'s> {
     pub fn of(source: &'s [u8], environment: &'s Environment) -> Self {
         if foreign::refusal(source).is_some() {
             return Self::Plain(Dialect::default());
-        } else if let Some(dump) = Dump::of(source) {
+        } else if let Some(dump) = Dump::of(source, environment) {
             return Self::Dump(dump);
         }
         let dialect = Dialect::of(source);
@@ -56,7 +56,7 @@ impl<'s> Unit<'s> {
     pub fn faults(&self) -> Vec<Finding> {
         match &self.form {
             Form::Preprocessed(it) if !it.expansion.is_complete => {
-                it.findings(None, Selection::default())
+                it.findings(None, Selection::default()).findings
             }
             Form::Dump(dump) => dump.faults(),
             _ => Vec::new(),

@@ -9,9 +9,10 @@ use rustc_hash::FxHashSet;
 use super::callees::ModuleCallees;
 use super::demands::Demands;
 use super::evidence::Verdict;
-use super::launch::Commented;
+use super::launch::{Commented, LaunchSources};
 use crate::analysis::Analysis;
 use crate::ast::{Body, Function, FunctionKind, Instruction, ItemKind, Module};
+use crate::demangle::{last_part, plain_name};
 use crate::ir::{self, Ir, Unit};
 use crate::isa::Deployment;
 use crate::isa::gate::Demand;
@@ -30,6 +31,7 @@ pub struct ModuleContext<'m> {
     pub globals: Globals<'m>,
     pub deployment: Deployment,
     pub demands: Option<&'m Demands>,
+    pub(super) launch_sources: LaunchSources<'m>,
     debug_words: OnceLock<FxHashSet<Box<[u8]>>>,
     launches: OnceLock<Commented>,
 }
@@ -42,6 +44,7 @@ impl<'m> ModuleContext<'m> {
             globals: Globals::of(module),
             deployment: Deployment::default(),
             demands: None,
+            launch_sources: LaunchSources::default(),
             debug_words: OnceLock::new(),
             launches: OnceLock::new(),
         }
@@ -77,7 +80,7 @@ impl<'m> ModuleContext<'m> {
     }
 
     pub(super) fn commented_launches(&self) -> &Commented {
-        self.launches.get_or_init(|| super::reach::launches(self.module))
+        self.launches.get_or_init(|| self.launch_sources.commented(self.module))
     }
 
     #[inline]
@@ -172,14 +175,25 @@ impl<'m> FunctionContext<'m> {
     }
 
     /// Whether an analysis that some rule asked for has stopped short.
-    #[expect(dead_code)]
     pub fn is_checked_in_part(&self) -> bool {
         let inlined = self.verdict.get().and_then(|it| it.inlined.as_ref());
         self.analysis.get().into_iter().chain(inlined).any(Analysis::is_partial)
     }
 
+    /// Whether a run has gone through its callees too.
+    pub(super) fn has_followed_calls(&self) -> bool {
+        self.verdict.get().is_some_and(|it| it.inlined.is_some())
+    }
+
+    /// In backticks, and as in C++ if it is mangled.
     pub fn variable_name(&self, variable: &ir::Variable) -> String {
-        self.code(variable.name)
+        self.short_name(variable.name)
+    }
+
+    /// The name at `span` in backticks: `tile` for `_ZZ6kernelE4tile`.
+    pub fn short_name(&self, span: Span) -> String {
+        let plain = plain_name(self.text(span));
+        plain.map_or_else(|| self.code(span), |it| wording::code(last_part(&it)))
     }
 
     /// Whether every use of the names that it declares is in sight.

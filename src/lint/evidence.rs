@@ -1,13 +1,18 @@
 //! The faults that a run has shown, and the words that the rules share to describe them.
 
+use rustc_hash::FxHashSet;
+
 use super::callees::ModuleCallees;
 use super::context::FunctionContext;
 use super::rule::Report;
 use crate::analysis::Analysis;
 use crate::analysis::run::{self, Event, Fault, FaultKind, Launch};
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Severity};
 use crate::ir::{Inst, InstId, Ir, Operation, Source};
 use crate::source::Span;
+
+/// The label at the kernel, on a fault in one of its callees.
+const CALLED_HERE: &str = "when this kernel calls it";
 
 #[derive(Default)]
 pub struct Verdict {
@@ -114,10 +119,42 @@ impl<'a> Evidence<'a> {
         let finding = report.warning(span, format!("{message} (in a block of {block})"));
         let (body, kernel) = (self.context.body.span, self.context.function.name);
         if !body.touches(span.start) {
-            finding.label(kernel, "when this kernel calls it");
+            finding.label(kernel, CALLED_HERE);
         }
         finding
     }
+}
+
+/// The kernel through which a fault in a callee was found.
+fn caller(finding: &Finding) -> Option<Span> {
+    finding.labels.iter().find(|it| it.message == CALLED_HERE).map(|it| it.span)
+}
+
+/// The rule and the places of a finding, whichever of them comes first and whoever the caller is.
+fn identity(finding: &Finding) -> (&'static str, Vec<Span>) {
+    let labels = finding.labels.iter().filter(|it| it.message != CALLED_HERE);
+    let mut places: Vec<Span> = labels.map(|it| it.span).chain([finding.span]).collect();
+    places.sort_unstable();
+    (finding.rule, places)
+}
+
+/// Of the findings of one kernel, drops those that only another call of the same callee adds.
+pub(super) fn drop_repeated_calls(findings: &mut Vec<Finding>) {
+    let mut seen = FxHashSet::default();
+    findings.retain(|it| it.severity == Severity::Error || seen.insert(identity(it)));
+}
+
+/// Keeps one finding for a fault in a callee: its own or, failing that, that of the first kernel.
+pub(super) fn drop_repeated_callers(findings: &mut Vec<Finding>) {
+    let mut called: Vec<Finding> = findings.extract_if(.., |it| caller(it).is_some()).collect();
+    if called.is_empty() {
+        return;
+    }
+    let own: FxHashSet<_> = findings.iter().map(|it| (it.rule, it.span.start)).collect();
+    let mut seen = FxHashSet::default();
+    called.sort_by_key(caller);
+    called.retain(|it| !own.contains(&(it.rule, it.span.start)) && seen.insert(identity(it)));
+    findings.append(&mut called);
 }
 
 /// "lane 3", "lanes 16 to 31", "the lanes `0xaaaaaaaa`".

@@ -3,78 +3,108 @@
 use bstr::ByteSlice;
 
 use super::context::FunctionContext;
+use super::reach;
+use super::suppress::{Suppressions, may_suppress};
 use crate::analysis::run::{BlockSize, Subject};
+use crate::ast::Module;
 use crate::ast::item::DirectiveKind;
+use crate::demangle::{last_part, plain_name};
+use crate::launch::{MOST_THREADS, NamedLaunches, StatedLaunch};
+use crate::preprocessor::Expansion;
 use crate::source::Span;
+use crate::wording::closest;
 
 const REGISTERS_IN_MULTIPROCESSOR: u64 = 1 << 16;
-const MOST_THREADS: u64 = 1024;
 const FIRST_WITH_INDEPENDENT_LANES: u16 = 70;
 
-/// How a kernel is launched, as far as the user has said.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct StatedLaunch {
-    /// The threads along each axis.
-    pub block: Option<[u32; 3]>,
-    /// The bytes of dynamic shared memory.
-    pub dynamic_shared: Option<u64>,
-}
-
-impl StatedLaunch {
-    /// The sides of a block, which may leave out `y` and `z`.
-    pub fn block_of(sides: &[u64]) -> Result<[u32; 3], String> {
-        let threads = sides.iter().copied().fold(1, u64::saturating_mul);
-        match (1..=3).contains(&sides.len()) && (1..=MOST_THREADS).contains(&threads) {
-            true => Ok(std::array::from_fn(|axis| sides.get(axis).map_or(1, |&it| it as u32))),
-            false => {
-                Err(format!("a block has one to three sides, and 1 to {MOST_THREADS} threads"))
-            }
-        }
-    }
-
-    /// Reads what follows `ptxfmt:` in a comment. There is nothing if it is not about a launch.
-    pub(super) fn parse(mut text: &[u8]) -> Option<Result<Self, String>> {
-        let mut launch = None;
-        while let Some((command, rest)) = text.split_once_str("(") {
-            let is_block = command.trim_ascii() == b"block";
-            if !is_block && command.trim_ascii() != b"dynamic-shared" {
-                break;
-            }
-            let (list, rest) = rest.split_once_str(")").unwrap_or_default();
-            let numbers = list.split_str(",").map(|it| it.trim_ascii().to_str().ok()?.parse().ok());
-            let launch: &mut Self = launch.get_or_insert_default();
-            match numbers.collect::<Option<Vec<u64>>>().as_deref() {
-                Some(sides) if is_block => match Self::block_of(sides) {
-                    Ok(block) => launch.block = Some(block),
-                    Err(why) => return Some(Err(why)),
-                },
-                Some(&[bytes]) => launch.dynamic_shared = Some(bytes),
-                _ => return Some(Err(
-                    "write a launch as `block(16, 16) dynamic-shared(1024)`, with whole numbers"
-                        .into(),
-                )),
-            }
-            text = rest.trim_start_with(|it| it == ',' || it == ' ');
-        }
-        launch.map(Ok)
-    }
-
-    fn or(self, other: Self) -> Self {
-        Self {
-            block: self.block.or(other.block),
-            dynamic_shared: self.dynamic_shared.or(other.dynamic_shared),
-        }
-    }
+/// Where the user may have stated launches, besides the text of the module.
+#[derive(Clone, Copy, Default)]
+pub struct LaunchSources<'a> {
+    pub named: Option<&'a NamedLaunches>,
+    /// What the module was expanded from, which alone has its comments.
+    pub expansion: Option<&'a Expansion<'a>>,
 }
 
 /// The launches in comments, each with the end of the function that it is in or stands before.
 pub(super) type Commented = Vec<(u32, StatedLaunch)>;
 
+impl LaunchSources<'_> {
+    pub(super) fn commented(self, module: &Module) -> Commented {
+        let launches = match self.expansion {
+            Some(expansion) => written(expansion),
+            None if may_suppress(module.source) => reach::suppressions(module).launches,
+            None => Vec::new(),
+        };
+        let ends: Vec<u32> =
+            module.functions().filter_map(|it| Some(it.body.as_ref()?.span.end)).collect();
+        let end_after = |at| ends.get(ends.partition_point(|&end| end <= at)).copied();
+        launches.into_iter().filter_map(|(at, it)| Some((end_after(at)?, it))).collect()
+    }
+
+    /// For each setting, the most exact name that gives it holds.
+    fn of_name(self, name: &[u8]) -> StatedLaunch {
+        let Some(named) = self.named.filter(|it| !it.is_empty()) else {
+            return StatedLaunch::default();
+        };
+        let plain = plain_name(name);
+        let names = [name.to_str().ok(), plain.as_deref(), plain.as_deref().map(last_part)];
+        let stated = names.into_iter().filter_map(|it| named.get(it?).copied());
+        stated.fold(StatedLaunch::default(), StatedLaunch::or)
+    }
+}
+
+/// The launches in the comments of a source and its headers, by their place in the expanded text.
+fn written(expansion: &Expansion) -> Vec<(u32, StatedLaunch)> {
+    // One in a macro's definition does not belong to the function that follows the definition.
+    let comments = expansion.comments.iter();
+    let free = comments.filter(|it| !it.directive.is_some_and(|line| line.touches(it.span.start)));
+    free.filter_map(|comment| {
+        let text = expansion.written(comment.span);
+        let mut reader = Suppressions::new(text);
+        reader.read(Span::of(0..text.len()), Span::default);
+        Some((comment.offset, reader.launches.pop()?.1))
+    })
+    .collect()
+}
+
+/// Reads what follows `ptxfmt:` in a comment. There is nothing if it is not about a launch.
+pub(super) fn parse(mut text: &[u8]) -> Option<Result<StatedLaunch, String>> {
+    const COMMANDS: [&str; 2] = ["block", "dynamic-shared"];
+    const FORM: &str = "write a launch as `block(16, 16) dynamic-shared(1024)`, with whole numbers";
+    let mut launch = None;
+    loop {
+        let is_in_word = |it: char| it.is_ascii_alphabetic() || matches!(it, '-' | '_');
+        let rest = text.trim_start_with(is_in_word);
+        let (command, rest) = (text[..text.len() - rest.len()].to_str().ok()?, rest.trim_start());
+        let is_known = COMMANDS.contains(&command);
+        let list = rest.strip_prefix(b"(").and_then(|it| it.split_once_str(")"));
+        let Some((list, rest)) = list.filter(|_| is_known) else {
+            // Prose may start with such a word too, but goes on with neither a list nor a number.
+            let is_meant = (is_known || closest(command, COMMANDS).is_some())
+                && matches!(rest, [b'(' | b'=' | b'[' | b'0'..=b'9', ..]);
+            return if is_meant { Some(Err(FORM.into())) } else { launch.map(Ok) };
+        };
+        let numbers = list.split_str(",").map(|it| it.trim_ascii().to_str().ok()?.parse().ok());
+        let launch: &mut StatedLaunch = launch.get_or_insert_default();
+        match numbers.collect::<Option<Vec<u64>>>().as_deref() {
+            Some(sides) if command == "block" => match StatedLaunch::block_of(sides) {
+                Ok(block) => launch.block = Some(block),
+                Err(why) => return Some(Err(why)),
+            },
+            Some(&[bytes]) => launch.dynamic_shared = Some(bytes),
+            _ => return Some(Err(FORM.into())),
+        }
+        text = rest.trim_start_with(|it| it == ',' || it.is_whitespace());
+    }
+}
+
 impl FunctionContext<'_> {
+    /// A comment wins over the configuration, and a later comment over an earlier one.
     fn stated_launch(&self) -> StatedLaunch {
         let (all, end) = (self.commented_launches(), self.body.span.end);
         let own = all[all.partition_point(|it| it.0 < end)..].iter().take_while(|it| it.0 == end);
-        own.fold(StatedLaunch::default(), |all, it| it.1.or(all))
+        let named = self.launch_sources.of_name(self.text(self.function.name));
+        own.fold(named, |all, it| it.1.or(all))
     }
 
     /// The product of a directive's numbers, and where it is.

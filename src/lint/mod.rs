@@ -17,9 +17,10 @@ mod run_asm;
 pub(crate) mod suppress;
 mod written;
 
+pub(crate) use launch::LaunchSources;
 pub use registry::{Selection, UnknownRule, rules};
 pub use requires::{NoHeader, Requirements, requires};
 pub use rule::{Group, Rule};
-pub(crate) use run::{run, start_threads};
+pub(crate) use run::{Linted, run, start_threads};
 pub(crate) use run_asm::run_asm;
 pub(crate) use written::suppress_written;

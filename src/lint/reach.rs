@@ -5,8 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::launch::Commented;
-use super::suppress::{Suppressions, may_suppress};
+use super::suppress::Suppressions;
 use crate::ast::{Body, FunctionKind, Module, StatementKind};
 use crate::lexer::{Lexer, TokenKind};
 use crate::source::Span;
@@ -27,19 +26,6 @@ pub fn suppressions<'s>(module: &Module<'s>) -> Suppressions<'s> {
         previous_end = span.end as usize;
     }
     suppressions
-}
-
-/// A launch is for the function that its comment is in or, failing that, the next one.
-pub fn launches(module: &Module) -> Commented {
-    if !may_suppress(module.source) {
-        return Vec::new();
-    }
-    let ends: Vec<u32> =
-        module.functions().filter_map(|it| Some(it.body.as_ref()?.span.end)).collect();
-    let launches = suppressions(module).launches.into_iter();
-    launches
-        .filter_map(|(at, it)| Some((*ends.get(ends.partition_point(|&end| end <= at))?, it)))
-        .collect()
 }
 
 pub struct Reach<'m> {

@@ -76,7 +76,8 @@ pub fn requires(module: &Module) -> Result<Requirements, NoHeader> {
         return Err(NoHeader(vec![Finding::new("syntax", Severity::Error, line, message)]));
     }
     let demands = Demands::default();
-    let mut errors = run_noting(module, Selection::of(Group::Spec), Some(&demands));
+    let mut errors =
+        run_noting(module, Selection::of(Group::Spec), Default::default(), Some(&demands)).findings;
     errors.retain(|it| it.severity == Severity::Error && UNREADABLE.contains(&it.rule));
     errors = if module.syntax_errors.is_empty() { errors } else { module.syntax_errors.clone() };
     if !errors.is_empty() {

@@ -5,12 +5,13 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::launch::StatedLaunch;
+use super::launch;
 use super::registry::Selection;
 use super::rule::{Report, Rule};
 use super::rules::spec::syntax;
 use super::rules::style::{invalid_suppression, unused_suppression};
 use crate::diagnostic::{Finding, Severity};
+use crate::launch::StatedLaunch;
 use crate::source::Span;
 use crate::wording::{closest, code};
 
@@ -66,7 +67,7 @@ impl<'s> Suppressions<'s> {
             b"allow" => reach(),
             b"allow-file" => WHOLE_FILE,
             _ => {
-                return match StatedLaunch::parse(text) {
+                return match launch::parse(text) {
                     Some(Ok(launch)) => self.launches.push((comment.start, launch)),
                     Some(Err(why)) => _ = self.complain(command_span, why),
                     None => self.other_command(command_span),

@@ -132,8 +132,12 @@ fn mover(edits: &[Edit]) -> impl Fn(u32) -> u32 + use<> {
 /// places, so a name can be wrong though everything is bound as before.
 fn new_error(before: &Module, after: &Module) -> Option<String> {
     let rules = Selection::named("spec").ok()?;
-    let errors =
-        |module| lint::run(module, rules).into_iter().filter(|it| it.severity == Severity::Error);
+    let errors = |module| {
+        lint::run(module, rules, Default::default())
+            .findings
+            .into_iter()
+            .filter(|it| it.severity == Severity::Error)
+    };
     let mut known: FxHashMap<&str, i64> = FxHashMap::default();
     errors(before).for_each(|error| *known.entry(error.rule).or_default() += 1);
     let surplus = errors(after).find(|error| {

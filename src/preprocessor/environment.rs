@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::MAX_MADE_BYTES;
+use crate::launch::NamedLaunches;
 use crate::source::SourceFile;
 
 /// What a source is preprocessed with. By default, no file can be included.
@@ -24,6 +25,8 @@ pub struct Environment {
     pub defines: Vec<String>,
     /// Whether a source without a `.version` is a header, which is not linted on its own.
     pub may_be_header: bool,
+    /// What the project states of its kernels. Only the rules read it.
+    pub(crate) launches: NamedLaunches,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +59,7 @@ impl Environment {
         include_paths: Vec::new(),
         defines: Vec::new(),
         may_be_header: false,
+        launches: NamedLaunches::new(),
     };
 
     /// Whether one of the defines may stand in `source`.

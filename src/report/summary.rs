@@ -21,6 +21,7 @@ pub(crate) enum Count {
     Notes,
     Fixable,
     Failures,
+    CheckedInPart,
     AsmChecked,
     AsmSkipped,
     NotRegular,
@@ -78,6 +79,7 @@ impl Summary {
             Count::Notes => of("note"),
             Count::Fixable => format!("{amount} fixable with `ptxfmt lint --fix`"),
             Count::Failures => of("failure"),
+            Count::CheckedInPart => format!("{} checked only in part", of("function")),
             Count::AsmChecked => format!("{} checked", of("asm statement")),
             Count::AsmSkipped => format!("{} skipped", of("asm statement")),
             Count::NotRegular => format!("{} skipped as a link or special file", of("path")),
@@ -116,7 +118,13 @@ impl fmt::Display for Summary {
         if parts.is_empty() {
             parts.push("nothing to do".into());
         }
-        parts.extend(self.phrases(&[AsmChecked, AsmSkipped, NotRegular, IgnoredUnasked]));
+        parts.extend(self.phrases(&[
+            CheckedInPart,
+            AsmChecked,
+            AsmSkipped,
+            NotRegular,
+            IgnoredUnasked,
+        ]));
         write!(out, "{}: {}", self.phrase(Checked), parts.join("; "))
     }
 }

@@ -59,7 +59,7 @@ impl<'s> Module<'s> {
     pub fn lint(&self, rules: Selection) -> Vec<Finding> {
         match self.preprocessed {
             Some(_) => crate::engine::lint(self.source, rules),
-            None => crate::engine::lint_plain(self, rules),
+            None => crate::engine::lint_plain(self, rules, crate::Environment::NONE).findings,
         }
     }
 

@@ -14,6 +14,7 @@ mod only_ptx;
 mod origins;
 mod output;
 mod preprocessor;
+mod races;
 mod walk;
 
 use std::fs;

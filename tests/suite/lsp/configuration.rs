@@ -68,3 +68,21 @@ fn options_on_the_command_line_apply() {
     let edits = editor.format();
     assert_eq!(editor.edited(&edits), kernel("\trte;"));
 }
+
+#[test]
+fn a_stated_launch_applies_and_a_race_shows_both_source_positions() {
+    let mut editor = Editor::with(
+        &kernel(
+            ".reg .b32 %t; .reg .pred %p; .shared .b32 cell;\n\
+         mov.u32 %t, %tid.x; setp.eq.u32 %p, %t, 0;\n\
+         .loc 1 4 5\n@%p st.shared.u32 [cell], %t;\n.loc 1 9 3\nld.shared.u32 %t, [cell];",
+        )
+        .replace(".entry", ".file 1 \"k.cu\"\n.entry"),
+    );
+    editor.write("ptxfmt.toml", "[launch.k]\nblock = [96]\n");
+    let message = editor.diagnostics()[0]["message"].to_string();
+    let parts = ["in a block of 96", "k.cu:4:5", "k.cu:9:3"];
+    assert!(parts.iter().all(|it| message.contains(it)), "{message}");
+    editor.write("ptxfmt.toml", "[launch.k]\nblock = [1]\n");
+    assert!(editor.rules().is_empty());
+}

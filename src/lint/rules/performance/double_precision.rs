@@ -1,7 +1,7 @@
+use super::and_more;
 use crate::isa::modifier::Type;
 use crate::isa::{Decoded, Effects, Op};
 use crate::lint::rules::prelude::*;
-use crate::wording::counted;
 
 pub const RULE: Rule = Rule {
     name: "double-precision",
@@ -29,10 +29,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
         context.body.select(|it| it.decoded.as_ref().filter(|it| computes_in_double(it)));
     let Some((first, _)) = found.next() else { return };
     let span = first.mnemonic_span(context.module.source);
-    let others = match found.count() {
-        0 => String::new(),
-        count => format!(", with {} of this function", counted(count, "more instruction")),
-    };
+    let others = and_more(found.count(), "instruction");
     report
         .warning(span, format!("{} runs in double precision{others}", context.code(span)))
         .help("use `.f32` where its precision is enough");

@@ -1,4 +1,4 @@
-//! Rules on what may run slowly.
+//! Rules on what may run slowly. Each reports a function at most once, and counts the rest.
 
 mod call_not_inlined;
 mod double_precision;
@@ -19,3 +19,14 @@ pub const RULES: &[&crate::lint::Rule] = &[
     &narrow_accesses::RULE,
     &register_pressure::RULE,
 ];
+
+/// What ends a message about one of several: " (and 2 more calls in this function)".
+fn and_more(count: usize, noun: &str) -> String {
+    match count {
+        0 => String::new(),
+        _ => {
+            let more = crate::wording::counted(count, &format!("more {noun}"));
+            format!(" (and {more} in this function)")
+        }
+    }
+}

@@ -1,5 +1,6 @@
 use rustc_hash::FxHashMap;
 
+use super::and_more;
 use crate::analysis::{Analysis, Base, Fact};
 use crate::ir::{Inst, InstId, Memory, Operation, Source};
 use crate::isa::modifier::Type;
@@ -15,7 +16,7 @@ One access of up to 16 bytes takes fewer instructions and memory transactions th
 ones. It has to be aligned to its whole width, and `ptxas` merges accesses only where it can prove \
 that, as in a `.shared` variable. Those are left to it. Accesses are also not reported if their \
 offsets or their stride rule out the alignment, if their guards differ, or if something \
-between them may touch the same memory.",
+between them may touch the same memory. A function is reported once, at its first such accesses.",
     bad: "ld.global.u64 %rd2, [%rd1];\nld.global.f32 %f1, [%rd2];\nld.global.f32 %f2, [%rd2+4];\n",
     good: "ld.global.u64 %rd2, [%rd1];\nld.global.v2.f32 {%f1, %f2}, [%rd2];\n",
     checks: &[Check::Function(check)],
@@ -152,20 +153,23 @@ fn check(context: &FunctionContext, report: &mut Report) {
             }
         }
     }
-    // Unrolled code repeats one pattern, so each pointer is reported once.
-    let mut reported = rustc_hash::FxHashSet::default();
+    // Unrolled code repeats one pattern, so each pointer counts once.
+    let (mut counted, mut vectors) = (rustc_hash::FxHashSet::default(), Vec::new());
     for mut set in sets.all.into_iter().filter(|set| !set[0].is_laid_out_by_ptxas()) {
         set.sort_by_key(|it| it.address.offset);
         set.dedup_by_key(|it| it.address.offset);
         for run in set
             .chunk_by(|one, next| next.address.offset.wrapping_sub(one.address.offset) == one.bytes)
         {
-            if let Some(vector) = widest_vector(run)
-                .filter(|it| reported.insert((it[0].address.base, it[0].stores())))
+            if let Some(vector) =
+                widest_vector(run).filter(|it| counted.insert((it[0].address.base, it[0].stores())))
             {
-                describe(context, run, vector, report);
+                vectors.push((vector.to_vec(), run.len()));
             }
         }
+    }
+    if let Some((vector, run)) = vectors.iter().min_by_key(|it| it.0[0].instruction.id) {
+        describe(context, *run, vector, &and_more(vectors.len() - 1, "group"), report);
     }
 }
 
@@ -186,16 +190,23 @@ fn widest_vector<'r, 'a>(run: &'r [Access<'a>]) -> Option<&'r [Access<'a>]> {
     })
 }
 
-fn describe(context: &FunctionContext, run: &[Access], vector: &[Access], report: &mut Report) {
+/// `vector` is among `run` adjacent accesses.
+fn describe(
+    context: &FunctionContext,
+    run: usize,
+    vector: &[Access],
+    others: &str,
+    report: &mut Report,
+) {
     let span_of = |it: &Access| it.instruction.mnemonic_span(context.module.source);
     let (first, width) = (&vector[0], vector.len() as i64 * vector[0].bytes);
     let elements = width / i64::from(first.ty.bits() / 8);
     let modifiers = format!("`.v{elements}.{}`", first.ty.modifier().name());
     let accesses = if first.stores() { "stores" } else { "loads" };
-    let message = if run.len() == vector.len() {
-        format!("{} adjacent {accesses} could be one {modifiers}", run.len())
+    let message = if run == vector.len() {
+        format!("{run} adjacent {accesses} could be one {modifiers}{others}")
     } else {
-        format!("{} adjacent {accesses} could be fewer with {modifiers}", run.len())
+        format!("{run} adjacent {accesses} could be fewer with {modifiers}{others}")
     };
     let finding = report.warning(span_of(first), message);
     for next in &vector[1..] {
