@@ -26,8 +26,8 @@ fn formatting_changes_no_finding() {
 
 #[test]
 fn a_trailing_comment_covers_the_last_statement_of_its_line() {
-    let text = "rte; rte; // ptxfmt: allow(unknown-instruction)\n";
-    let findings = ptxfmt::lint(text.as_bytes(), select("unknown-instruction"));
+    let text = "vote.any.pred %p, %p; vote.all.pred %p, %p; // ptxfmt: allow(deprecated-feature)\n";
+    let findings = ptxfmt::lint(text.as_bytes(), select("deprecated-feature"));
     assert_eq!(findings.iter().map(|it| it.span.start).collect::<Vec<_>>(), [0]);
 }
 

@@ -160,10 +160,9 @@ fn a_fault_in_a_callee_is_reported_once() {
     assert!(ran.stderr.contains(".entry a()") && !ran.stderr.contains(".entry b()"));
 
     // This one shows whoever calls it.
-    let hasty = ".shared .align 4 .b32 cell;\n.global .b32 data;\n.func fetch()\n{\n.reg .b32 %r;\n\
-        cp.async.ca.shared.global [cell], [data], 4;\nld.shared.b32 %r, [cell];\n\
-        st.global.b32 [data], %r;\n}\n";
-    let ran = lint("", &callers(hasty, "call fetch;")).says("missing-copy-wait");
+    let parting = ".func meet()\n{\n.reg .b32 %t;\n.reg .pred %p;\nmov.u32 %t, %laneid;\n\
+        setp.eq.u32 %p, %t, 0;\n@%p bar.sync 0;\nbar.sync 1;\n}\n";
+    let ran = lint("", &callers(parting, "call meet;")).says("divergent-barrier");
     assert!(!ran.says(": 1 warning").stderr.contains("when this kernel calls it"));
 }
 

@@ -1,6 +1,7 @@
 use super::and_more;
 use crate::ast::OperandKind;
 use crate::isa::Effects;
+use crate::lint::rules::module::unresolved_extern::needs_linking;
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
 
@@ -18,9 +19,6 @@ function is reported once, at its first call.",
     checks: &[Check::Function(check)],
 };
 
-/// The driver provides these, so there is nothing to inline.
-const SYSTEM_CALLS: [&[u8]; 4] = [b"vprintf", b"malloc", b"free", b"__assertfail"];
-
 fn check(context: &FunctionContext, report: &mut Report) {
     let calls = context
         .body
@@ -28,8 +26,9 @@ fn check(context: &FunctionContext, report: &mut Report) {
     let mut calls = calls.filter_map(|(call, _)| {
         let callee = call.operands().find(|it| it.kind() == OperandKind::Name)?;
         let declaration = context.names.declaration(callee)?;
-        let is_system_call = matches!(declaration, Declaration::Function(it) if it.body.is_none())
-            && SYSTEM_CALLS.contains(&context.text(callee.span()));
+        // The driver provides those, so there is nothing to inline.
+        let is_system_call = matches!(declaration, Declaration::Function(it)
+            if it.body.is_none() && !needs_linking(context, it));
         (!is_system_call).then_some((callee.span(), declaration))
     });
     let Some((span, declaration)) = calls.next() else { return };
