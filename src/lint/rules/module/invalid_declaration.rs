@@ -24,7 +24,8 @@ variables belong in a function, and textures and surfaces outside.",
 
 /// From this version on, the calling convention leaves no room for registers of the module.
 const CALLING_CONVENTION: Version = Version(3, 0);
-const PARAMETER_LISTS: Version = Version(1, 4);
+/// From this version on, a `.param` variable in a kernel's body is no parameter of the kernel.
+pub const PARAMETER_LISTS: Version = Version(1, 4);
 const WIDEST_VECTOR_BYTES: u64 = 16;
 const LARGEST_ARGUMENT_ALIGNMENT: u64 = 128;
 const LAST_BANK: u64 = 10;

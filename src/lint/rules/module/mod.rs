@@ -5,7 +5,7 @@ mod duplicate_name;
 mod invalid_alias;
 mod invalid_call;
 mod invalid_debug_info;
-mod invalid_declaration;
+pub(super) mod invalid_declaration;
 mod invalid_directive;
 mod invalid_header;
 mod invalid_initializer;
@@ -22,7 +22,7 @@ mod space_limit;
 mod undeclared_advice;
 mod undeclared_name;
 mod undefined_function;
-mod unresolved_extern;
+pub(super) mod unresolved_extern;
 pub mod unsupported_directive;
 
 pub const RULES: &[&crate::lint::Rule] = &[

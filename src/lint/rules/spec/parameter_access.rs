@@ -6,7 +6,8 @@ use crate::ast::{FunctionKind, Instruction, Operand, OperandKind, Variable};
 use crate::isa::modifier::Space;
 use crate::isa::schema::Allowed;
 use crate::isa::signature::Expected;
-use crate::isa::{Decoded, Op, StateSpace, Version};
+use crate::isa::{Decoded, Op, StateSpace};
+use crate::lint::rules::module::invalid_declaration::PARAMETER_LISTS;
 use crate::lint::rules::module::unsupported_directive::since;
 use crate::lint::rules::prelude::*;
 use crate::sema::Declaration;
@@ -24,9 +25,6 @@ should not have the name of a parameter or result of the function that it is in.
     good: ".entry count(.param .u32 n)\n{\n.reg .u32 %n;\nld.param.u32 %n, [n];\n}\n",
     checks: &[Check::Function(check)],
 };
-
-/// From this version on, a `.param` variable in a kernel's body is no parameter of the kernel.
-const PARAMETER_LISTS: Version = Version(1, 4);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Use {
