@@ -57,7 +57,7 @@ impl LaunchSources<'_> {
 fn written(expansion: &Expansion) -> Vec<(u32, StatedLaunch)> {
     // One in a macro's definition does not belong to the function that follows the definition.
     let comments = expansion.comments.iter();
-    let free = comments.filter(|it| !it.directive.is_some_and(|line| line.start <= it.span.start));
+    let free = comments.filter(|it| it.directive.is_none_or(|line| it.span.start < line.start));
     free.filter_map(|comment| {
         let text = expansion.written(comment.span);
         let mut reader = Suppressions::new(text);
