@@ -205,6 +205,11 @@ impl<'a> Machine<'a> {
         }
         let (passes, entries) = &mut self.passes[to as usize];
         (*passes, *entries) = if to <= from { (*passes + 1, *entries) } else { (0, *entries + 1) };
+        // A loop with no way out has no branch at which to cut it short.
+        if *passes > MOST_PASSES && !self.analysis.postdominators().contains(to) {
+            self.stop(true);
+            return Flow::Gone;
+        }
         group.doubts.iter_mut().filter(|it| **it <= to).for_each(|it| *it = 0);
         if group.doubts[Doubt::Bound as usize] == 0 {
             group.bound_check = None;
