@@ -179,10 +179,13 @@ impl<'a> Machine<'a> {
         {
             self.overrun(access, &footprint, thread);
         }
-        self.outcome.has_implausible_parameters |= is_whole
+        if is_whole
             && precision != Precision::MadeUp
             && self.doubt != Doubt::None
-            && footprint.range.end < BLOCK_STRIDE as i64 / 2;
+            && footprint.range.end < BLOCK_STRIDE as i64 / 2
+        {
+            self.outcome.strayed_from.push(home);
+        }
         let inside = threads.filter(fits);
         (!inside.is_empty())
             .then(|| (Footprint::new(footprint.addresses, inside, size, home), precision))

@@ -1,6 +1,6 @@
 //! The launches that a kernel may have.
 
-use super::threads::MOST_THREADS;
+use super::threads::{MOST_THREADS, WARP};
 use crate::ir::{Ir, Source, Special};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,6 +61,8 @@ pub fn shapes(ir: &Ir, size: BlockSize, is_per_warp: bool) -> Vec<[u32; 3]> {
         .into_iter()
         .collect();
     for threads in first.into_iter().flatten().chain(LINES).filter(|&it| it <= most) {
+        // One warp is nearly always one row.
+        shapes.extend((threads <= WARP as u32).then_some([threads, 1, 1]));
         if is_read[1] || is_read[2] {
             let widths = WIDTHS.into_iter().filter(|it| {
                 threads % it == 0 && threads > *it && (threads.is_power_of_two() || threads == most)

@@ -19,7 +19,7 @@ use super::shadow::Shadow;
 use super::symbols::{Guesses, Symbols};
 use super::tensor_memory::TensorMemoryState;
 use super::threads::{Threads, WARP};
-use super::value::Numbers;
+use super::value::{Home, Numbers};
 use super::watch::Watch;
 use super::work::Works;
 use crate::ir::{BlockId, Inst, InstId, Ir, Operation, Queue, TensorMemory};
@@ -131,7 +131,10 @@ pub struct Outcome {
     pub reads_unwritten: bool,
     pub repeats_stores: bool,
     pub traps: bool,
-    pub has_implausible_parameters: bool,
+    /// The variables that the guesses took some thread outside of.
+    pub strayed_from: Vec<Home>,
+    /// Who made each access, in a run that is to confirm a fault.
+    pub accessors: Vec<(InstId, Threads)>,
 }
 
 pub struct Machine<'a> {

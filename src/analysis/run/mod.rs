@@ -6,6 +6,7 @@
 mod access;
 mod barrier;
 mod branch;
+mod cells;
 mod compute;
 mod convergence;
 mod fault;
@@ -39,6 +40,7 @@ use self::plan::{Plan, Role};
 use self::shadow::Precision;
 use self::symbols::Guesses;
 pub use self::threads::WARP;
+use self::value::Home;
 use super::{Analysis, Budget};
 use crate::ir::Operation;
 use crate::isa::Effects;
@@ -169,7 +171,11 @@ impl Search<'_> {
             };
             if faults.iter().any(needs_it) {
                 let outcome = self.run(launch.block, guesses, guide, false);
-                faults.retain(|it| !needs_it(it) || outcome.shows(it));
+                // Small sizes may leave the threads with nothing to do.
+                let is_idle = |it: &Fault| {
+                    guesses == Guesses::Small && it.location.is_some() && !outcome.reaches(it)
+                };
+                faults.retain(|it| !needs_it(it) || outcome.shows(it) || is_idle(it));
             }
         }
         if !self.budget.is_spent() {
@@ -199,7 +205,7 @@ impl Search<'_> {
                 && (outcome.forks >= forks || most_used > 0)
                 && !outcome.traps;
             // Where only a row's number can part two threads, one row shows nothing.
-            let is_degenerate = is_flat(&shape) != is_flat(&self.shapes[0]) && most_used == 0;
+            let is_degenerate = is_flat(&shape) && !is_flat(&self.shapes[0]) && most_used == 0;
             let clears = |fault: &Fault, outcome: &Outcome| match fault.kind {
                 FaultKind::Race { .. } if is_degenerate => false,
                 FaultKind::Overrun { .. } | FaultKind::Unwritten if !is_bounded => {
@@ -208,8 +214,10 @@ impl Search<'_> {
                 _ => {
                     suits
                         && !outcome.shows(fault)
-                        && (outcome.is_sound()
-                            || !outcome.faults.iter().any(|it| it.is_of_same_kind(fault)))
+                        && !outcome
+                            .faults
+                            .iter()
+                            .any(|it| it.is_of_same_kind(fault) && !it.is_only_suspicious())
                 }
             };
             match &mut witness {
@@ -281,6 +289,16 @@ impl Outcome {
     /// Parameters that take some thread outside an array are not ones that the host passes, and what
     /// else goes wrong with them proves nothing.
     fn supports(&self, fault: &Fault, is_launch_known: bool) -> bool {
-        !self.has_implausible_parameters || fault.is_about_size() && is_launch_known
+        let strays =
+            fault.location.is_some_and(|it| self.strayed_from.contains(&Home::Variable(it.0)));
+        !strays || fault.is_about_size() && is_launch_known
+    }
+
+    /// Whether both threads of a fault made their accesses.
+    fn reaches(&self, fault: &Fault) -> bool {
+        let mut events = fault.other.iter().chain([&fault.at]);
+        events.all(|event| {
+            self.accessors.iter().any(|it| it.0 == event.inst && it.1.contains(event.thread))
+        })
     }
 }

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use super::cells::{Cells, Tag, split};
 use super::fault::{AccessKind, Fault, FaultKind};
 use super::machine::{Doubt, Machine};
 use super::order::Time;
 use super::plan::Role;
 use super::race::{Gravity, gravity};
+use super::symbols::Guesses;
 use super::threads::{MOST_THREADS, MOST_WARPS, Threads, WARP, bits};
 use super::value::{Home, Numbers};
 use super::work::WorkId;
@@ -75,26 +77,10 @@ pub struct Record {
     pub is_crowded: bool,
 }
 
-/// A record's number from 1, times `MOST_THREADS`, plus a thread. 0 is no access.
-type Tag = u32;
-
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    write: Tag,
-    /// Atomics do not race with each other, so the last cannot stand for the writes before it.
-    /// These are the last plain one, and an atomic of another thread.
-    before_atomic: [Tag; 2],
-    reads: [Tag; 2],
-}
-
 #[derive(Default)]
 pub struct Shadow {
-    cells: Vec<Cell>,
-    /// The bytes in a cell, as a power of two.
-    granularity: u32,
+    cells: Cells,
     records: Vec<Record>,
-    /// Lower tags are of accesses that every thread knows of.
-    first_live: Tag,
     /// What has been written since the block last met, and the asynchronous accesses not yet over.
     live_writes: Vec<Range<i64>>,
     in_flight: Vec<(Tag, Range<i64>)>,
@@ -112,14 +98,10 @@ fn overlap(one: &Range<i64>, other: &Range<i64>) -> bool {
     one.start < other.end && other.start < one.end
 }
 
-fn split(tag: Tag) -> (usize, usize) {
-    (tag as usize / MOST_THREADS - 1, tag as usize % MOST_THREADS)
-}
-
 impl Shadow {
     pub fn new(ir: &Ir, granularity: u32) -> Self {
         let may_lack_writes = ir.semantics.iter().any(|it| it.reaches_other_blocks);
-        Self { granularity, first_live: 1, may_lack_writes, ..Self::default() }
+        Self { cells: Cells::new(granularity), may_lack_writes, ..Self::default() }
     }
 
     pub fn is_untouched(&self) -> bool {
@@ -139,90 +121,11 @@ impl Shadow {
     /// A number that changes whenever the memory at an address may have, and the constant there.
     pub fn contents(&self, address: Option<u32>) -> (u64, Option<(u64, u32)>) {
         let Some(address) = address else { return (self.records.len() as u64, None) };
-        let write = self.cells.get((address >> self.granularity) as usize).map_or(0, |it| it.write);
+        let write = self.cells.last_write(address.into());
         let record = self.records.get((write as usize / MOST_THREADS).wrapping_sub(1));
         // Under a guess, another store may have been passed by.
         let is_sure = |it: &&Record| it.doubt == Doubt::None && it.precision == Precision::Exact;
         (write.into(), record.filter(is_sure).and_then(|it| it.stored))
-    }
-
-    /// Enters an access, and hands each live access that it meets to `meets`, with its thread and address.
-    #[inline]
-    fn enter(
-        &mut self,
-        tag: Tag,
-        footprint: &Footprint,
-        writes: bool,
-        mut meets: impl FnMut(&[Record], Tag, usize),
-    ) {
-        let (shift, first_live) = (self.granularity, self.first_live);
-        let (length, end) = (
-            (footprint.size as usize >> shift).max(1),
-            (footprint.range.end as usize >> shift) + 2,
-        );
-        if self.cells.len() < end {
-            self.cells.resize(end, Cell::default());
-        }
-        let writer = self
-            .cells
-            .get(footprint.range.start as usize >> shift)
-            .filter(|it| it.write != 0)
-            .map(|it| split(it.write).1);
-        let (cells, records) = (&mut self.cells[..], &self.records[..]);
-        let is_atomic = |it: Tag| records[split(it).0].kind == AccessKind::Atomic;
-        let mut visit = |thread: usize, address: usize| {
-            let own = tag + thread as Tag;
-            let apart = |it: Tag| {
-                if it < first_live {
-                    0
-                } else {
-                    1 + (((it ^ own) as usize % MOST_THREADS).min(WARP).div_ceil(WARP - 1))
-                }
-            };
-            for cell in cells.iter_mut().skip(address >> shift).take(length) {
-                if cell.write >= first_live {
-                    meets(records, cell.write, thread);
-                    for it in cell.before_atomic.into_iter().filter(|&it| it >= first_live) {
-                        meets(records, it, thread);
-                    }
-                }
-                if writes {
-                    cell.reads
-                        .iter()
-                        .filter(|&&it| it >= first_live)
-                        .for_each(|&it| meets(records, it, thread));
-                    if cell.write >= first_live && is_atomic(own) {
-                        let [plain, atomic] = &mut cell.before_atomic;
-                        if !is_atomic(cell.write) {
-                            *plain = cell.write;
-                        } else if apart(cell.write) >= apart(*atomic) {
-                            *atomic = cell.write;
-                        }
-                    }
-                    cell.write = own;
-                } else {
-                    // The second reader is of another warp if there is one, or else another thread.
-                    let kept = if apart(cell.reads[0]) >= apart(cell.reads[1]) {
-                        cell.reads[0]
-                    } else {
-                        cell.reads[1]
-                    };
-                    cell.reads = [own, kept];
-                }
-            }
-        };
-        let threads = &footprint.threads;
-        if footprint.addresses.lanes.is_none() {
-            // At one address, two neighbours and the last thread stand for all.
-            let last = Some(threads.range().end - 1).filter(|_| threads.len() > 2);
-            let mut some: smallvec::SmallVec<[usize; 3]> =
-                threads.iter().take(2).chain(last).collect();
-            // The last writer comes last, or the others would see only its new write.
-            some.sort_by_key(|&it| Some(it) == writer);
-            some.into_iter().for_each(|it| visit(it, footprint.range.start as usize));
-        } else {
-            threads.iter().for_each(|it| visit(it, footprint.at(it) as usize));
-        }
     }
 }
 
@@ -289,7 +192,7 @@ impl Machine<'_> {
                 .collect();
             for (tag, footprint) in near {
                 self.budget.spend(footprint.threads.len() / 8);
-                shadow.enter(tag, &footprint, false, |_, _, _| {});
+                shadow.cells.enter(tag, &footprint, false, true, &mut |_, _| true);
             }
             let (range, is_full) = (&footprint.range, shadow.live_writes.len() == MOST_RANGES);
             match shadow.live_writes.iter_mut().rfind(|it| is_full || overlap(it, range)) {
@@ -301,59 +204,56 @@ impl Machine<'_> {
             shadow.in_flight.push((tag, footprint.range.clone()));
         }
         self.budget.spend(
-            (footprint.threads.len() * (footprint.size as usize >> shadow.granularity).max(1))
-                .div_ceil(16),
+            (footprint.threads.len()
+                * (footprint.size as usize >> shadow.cells.granularity).max(1))
+            .div_ceil(16),
         );
         self.find_race(tag, &footprint, writes);
     }
 
     fn find_race(&mut self, tag: Tag, footprint: &Footprint, writes: bool) {
-        let mut shadow = std::mem::take(&mut self.shadow);
+        let (mut cells, shadow) = (std::mem::take(&mut self.shadow.cells), &self.shadow);
         let reported = shadow
             .reported
             .iter()
             .filter(|it| overlap(&it.0, &footprint.range))
             .map(|it| it.1)
             .max();
-        // The gravest conflict so far, and the last record and pair of warps that gave no graver one.
-        let (mut found, mut cleared) = (None::<Fault>, (usize::MAX, 0, 0));
-        shadow.enter(tag, footprint, writes, |records, earlier, thread| {
-            let (index, other) = split(earlier);
-            let (before, now) = (&records[index], &records[records.len() - 1]);
-            let key = (index, other / WARP, thread / WARP);
-            let (known, most) = (
-                found.as_ref().map(gravity).max(reported),
-                if key.1 == key.2 { Gravity::InWarp } else { Gravity::BetweenWarps },
-            );
-            if other == thread && before.work.is_none() || key == cleared || known >= Some(most) {
-                return;
-            }
-            let fault = self.conflict([(before, other), (now, thread)]).map(|kind| Fault {
-                location: self.layout.locate(footprint.home, footprint.at(thread)),
-                precision: before.precision.max(now.precision),
-                ..Fault::new(kind, now.inst, thread).with(before.inst, other)
-            });
-            match fault.filter(|it| Some(gravity(it)) > known) {
-                None if other != thread => cleared = key,
-                graver => found = graver.or(found),
-            }
-        });
-        self.shadow = shadow;
-        if self.attempt.is_measured
-            && writes
-            && footprint.addresses.lanes.is_some()
-            && self.shadow.records.last().is_some_and(|it| {
-                it.kind == AccessKind::Write
-                    && it.precision == Precision::Exact
-                    && it.doubt < Doubt::Data
-            })
-        {
-            let is_last = |it: usize| {
-                self.shadow.cells[footprint.at(it) as usize >> self.shadow.granularity].write
-                    == tag + it as Tag
-            };
-            self.outcome.repeats_stores |= !footprint.threads.iter().all(is_last);
-        }
+        let (records, mut found) = (&shadow.records, None::<Fault>);
+        let repeats = cells.enter(
+            tag,
+            footprint,
+            writes,
+            shadow.in_flight.is_empty(),
+            &mut |earlier, thread| {
+                let (index, other) = split(earlier);
+                let (before, now) = (&records[index], &records[records.len() - 1]);
+                let known = found.as_ref().map(gravity).max(reported);
+                let most = if other / WARP == thread / WARP {
+                    Gravity::InWarp
+                } else {
+                    Gravity::BetweenWarps
+                };
+                if other == thread && before.work.is_none() || known >= Some(most) {
+                    return other != thread;
+                }
+                let fault = self.conflict([(before, other), (now, thread)]).map(|kind| Fault {
+                    location: self.layout.locate(footprint.home, footprint.at(thread)),
+                    precision: before.precision.max(now.precision),
+                    ..Fault::new(kind, now.inst, thread).with(before.inst, other)
+                });
+                found = fault.filter(|it| Some(gravity(it)) > known).or(found);
+                other != thread
+            },
+        );
+        let is_plain = |it: &Record| {
+            it.kind == AccessKind::Write
+                && it.precision == Precision::Exact
+                && it.doubt < Doubt::Data
+        };
+        self.outcome.repeats_stores |=
+            repeats && footprint.addresses.lanes.is_some() && records.last().is_some_and(is_plain);
+        self.shadow.cells = cells;
         if let Some(fault) = found {
             let home = fault.location.map_or(Home::None, |it| Home::Variable(it.0));
             self.shadow
@@ -366,18 +266,15 @@ impl Machine<'_> {
     /// Checks that what a read meets has been written, and fenced if it goes through another proxy.
     fn check_last_writes(&mut self, record: &Record, footprint: &Footprint) {
         let (inst, shadow) = (self.ir.inst(record.inst), &self.shadow);
-        let last_write = |thread| {
-            shadow
-                .cells
-                .get(footprint.at(thread) as usize >> shadow.granularity)
-                .map_or(0, |it| it.write)
-        };
+        let last_write = |thread| shadow.cells.last_write(footprint.at(thread));
         if inst.effects().contains(Effects::ASYNC_PROXY) {
-            let cells =
-                shadow.cells.iter().skip(footprint.range.start as usize >> shadow.granularity);
-            let cells =
-                cells.take((footprint.size as usize >> shadow.granularity).min(MOST_THREADS));
-            let mut stores = cells.filter(|it| it.write != 0).map(|it| split(it.write));
+            let bytes = footprint.range.start
+                ..footprint.range.start + i64::from(footprint.size).min(MOST_THREADS as i64);
+            let mut stores = bytes
+                .step_by(4)
+                .map(|it| shadow.cells.last_write(it))
+                .filter(|&it| it != 0)
+                .map(split);
             let is_unfenced = |&(index, _): &(usize, usize)| {
                 let store = &shadow.records[index];
                 store.work.is_none() && shadow.fenced_at.iter().all(|&it| it < store.time)
@@ -435,7 +332,7 @@ impl Machine<'_> {
         shadow.in_flight.retain(|it| !is_over(&shadow.records[split(it.0).0]));
         self.works.drop_finished(warp, &self.order);
         self.budget.spend(shadow.in_flight.len());
-        shadow.first_live = shadow
+        shadow.cells.first_live = shadow
             .in_flight
             .first()
             .map_or((shadow.records.len() + 1) as Tag * MOST_THREADS as Tag, |it| it.0);
@@ -468,14 +365,10 @@ impl Machine<'_> {
         {
             self.report(fault);
         }
-        if self.attempt.is_measured {
-            let cells = self
-                .shadow
-                .cells
-                .iter()
-                .take(self.layout.static_end as usize >> self.shadow.granularity);
-            self.outcome.bytes_used =
-                cells.filter(|it| it.write != 0).count() << self.shadow.granularity;
+        self.outcome.bytes_used = self.shadow.cells.bytes_written(self.layout.static_end as usize);
+        if self.attempt.guesses != Guesses::BlockSize {
+            self.outcome.accessors =
+                self.shadow.records.drain(..).map(|it| (it.inst, it.threads)).collect();
         }
     }
 }

@@ -127,7 +127,7 @@ impl Symbols {
                 of.iter().fold(0, |all, it| all | it.symbols),
                 of.iter().all(|it| it.is_of_position),
             );
-            let value = evaluate(&self.terms, arithmetic, inputs);
+            let value = evaluate(&self.terms, arithmetic, &inputs);
             self.terms.push(Term { node, value, symbols, pinned: None, is_of_position });
             TermId(self.terms.len() as u32 - 1)
         })
@@ -157,6 +157,22 @@ impl Symbols {
         self.terms[term.0 as usize].symbols & self.grid_sizes != 0
     }
 
+    /// The terms that `goal` is computed from, and itself, in order.
+    fn chain(&self, goal: TermId) -> Vec<usize> {
+        let (mut chain, mut pending) =
+            (Vec::new(), std::collections::BinaryHeap::from([goal.0 as usize]));
+        while let Some(index) = pending.pop() {
+            if let (Node::Apply(_, inputs), true) =
+                (&self.terms[index].node, chain.last() != Some(&index))
+            {
+                chain.push(index);
+                pending.extend(inputs.iter().map(|it| it.0.0 as usize).filter(|&it| it != 0));
+            }
+        }
+        chain.reverse();
+        chain
+    }
+
     /// Tries to change one guess so that a comparison comes out as `wanted`.
     pub fn prefer(&mut self, goal: TermId, wanted: bool, budget: &Budget) {
         let term = &self.terms[goal.0 as usize];
@@ -172,32 +188,36 @@ impl Symbols {
             self.symbols[..newer].iter().rev().filter(is_free).take(MOST_TRIED).copied().collect();
         // The first block is the one that every launch has.
         tried.sort_by_key(|it| self.terms[it.0 as usize].is_of_position);
+        let chain = self.chain(goal);
         for symbol in tried {
             let (symbol, goal) = (symbol.0 as usize, goal.0 as usize);
             let bit = self.terms[symbol].symbols;
             let dependents: Vec<usize> = (symbol + 1..self.terms.len())
                 .filter(|&it| self.terms[it].symbols & bit != 0)
                 .collect();
+            let chain: Vec<usize> =
+                chain.iter().copied().filter(|&it| self.terms[it].symbols & bit != 0).collect();
             let mut search = Search {
                 terms: &mut self.terms,
                 symbol,
                 goal,
                 wanted,
+                chain: &chain,
                 dependents: &dependents,
                 first_sides: (0, 0),
                 steps: 0,
             };
             let is_found = search.run();
-            if !budget.spend((search.steps + self.terms.len() - symbol) / 4) || is_found {
+            if !budget.spend((search.steps + self.terms.len() - symbol) / 8) || is_found {
                 return;
             }
         }
     }
 }
 
-#[inline]
-fn evaluate(terms: &[Term], arithmetic: Arithmetic, inputs: [Sum; 4]) -> u64 {
-    arithmetic.apply(inputs.map(|(term, number)| terms[term.0 as usize].value.wrapping_add(number)))
+fn evaluate(terms: &[Term], arithmetic: Arithmetic, [a, b, c, d]: &[Sum; 4]) -> u64 {
+    let value = |&(term, number): &Sum| terms[term.0 as usize].value.wrapping_add(number);
+    arithmetic.apply([value(a), value(b), value(c), value(d)])
 }
 
 /// A search for a value of one symbol.
@@ -206,6 +226,8 @@ struct Search<'a> {
     symbol: usize,
     goal: usize,
     wanted: bool,
+    /// The terms on the way from the symbol to the goal, and all that depend on the symbol.
+    chain: &'a [usize],
     dependents: &'a [usize],
     first_sides: (i64, i64),
     steps: usize,
@@ -227,7 +249,7 @@ impl Search<'_> {
         }
         for far in [0, LARGEST_GUESS] {
             let has_crossed = |it: &mut Self, value| {
-                it.assign(value, it.goal);
+                it.assign(value, it.chain);
                 let (now_a, now_b) = it.sides();
                 if is_ordering { it.is_met() } else { now_a.cmp(&now_b) != a.cmp(&b) }
             };
@@ -245,7 +267,7 @@ impl Search<'_> {
         if self.try_near(original, 3) || self.try_near(2, 2) {
             return true;
         }
-        self.assign(original, usize::MAX);
+        self.assign(original, self.dependents);
         false
     }
 
@@ -273,16 +295,16 @@ impl Search<'_> {
     }
 
     fn fits(&mut self, value: u64) -> bool {
-        self.assign(value, self.goal) && self.is_met() && self.assign(value, usize::MAX)
+        self.assign(value, self.chain) && self.is_met() && self.assign(value, self.dependents)
     }
 
-    /// Works out the terms up to `last` again, and says whether the pinned ones are unchanged.
-    fn assign(&mut self, value: u64, last: usize) -> bool {
+    /// Works `terms` out again, and says whether the pinned ones are unchanged.
+    fn assign(&mut self, value: u64, terms: &[usize]) -> bool {
         self.terms[self.symbol].value = value;
         let mut is_kept = true;
-        for &index in self.dependents.iter().take_while(|&&it| it <= last) {
-            if let Node::Apply(arithmetic, inputs) = self.terms[index].node {
-                let value = evaluate(self.terms, arithmetic, inputs);
+        for &index in terms {
+            if let Node::Apply(arithmetic, inputs) = &self.terms[index].node {
+                let value = evaluate(self.terms, *arithmetic, inputs);
                 self.terms[index].value = value;
                 is_kept &= self.terms[index].pinned.is_none_or(|it| it == value);
             }

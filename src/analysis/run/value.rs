@@ -1,11 +1,12 @@
 //! What a register holds during a run, for all the threads that run together.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::symbols::TermId;
-use super::threads::{LaneMasks, MOST_WARPS, Threads, WARP};
+use super::threads::{LaneMasks, MOST_THREADS, MOST_WARPS, Threads, WARP};
 use crate::ir::{Arithmetic, Comparison, Operator, VariableId};
 
 #[derive(Clone)]
@@ -131,7 +132,7 @@ impl Numbers {
     }
 
     #[inline]
-    fn slice(&self, threads: &Range<usize>) -> Option<&[u64]> {
+    pub fn slice(&self, threads: &Range<usize>) -> Option<&[u64]> {
         let lanes = self.lanes.as_ref()?;
         lanes
             .values
@@ -186,45 +187,58 @@ impl Numbers {
 
     /// Applies the arithmetic in each of the threads.
     pub fn map(arithmetic: Arithmetic, inputs: [&Self; 4], threads: Range<usize>) -> Self {
-        let common = inputs.map(|it| it.common);
+        let [a, b, c, d] = inputs;
         if inputs.iter().all(|it| it.lanes.is_none()) {
-            return Self::uniform(arithmetic.apply(common));
+            return Self::uniform(arithmetic.apply([a.common, b.common, c.common, d.common]));
         }
         // The commonest operators get a loop of their own, which the compiler can vectorize.
         macro_rules! specialised {
             ($($operator:expr),*) => {
                 $(if arithmetic.operator == $operator {
                     let fixed = Arithmetic { operator: $operator, ..arithmetic };
-                    return Self::map_with(inputs, threads, |it| fixed.apply(it));
+                    return Self::map_with(inputs, threads, #[inline(always)] move |it| fixed.apply(it));
                 })*
             };
         }
         use {Comparison::*, Operator::*};
-        specialised!(Add, Sub, Mul, And, Or, Xor, Shl, Shr, Convert, Select);
-        specialised!(Compare(Eq), Compare(Ne), Compare(Lt), Compare(Gt), Compare(Ge));
-        Self::map_with(inputs, threads, |it| arithmetic.apply(it))
+        specialised!(Add, Sub, Mul, And, Or, Xor, Shl, Shr, Convert, Min, Max);
+        specialised!(Compare(Eq), Compare(Ne), Compare(Lt), Compare(Le), Compare(Gt), Compare(Ge));
+        Self::map_with(inputs, threads, move |it| arithmetic.apply(it))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn map_with(
         inputs: [&Self; 4],
         threads: Range<usize>,
         apply: impl Fn([u64; 4]) -> u64,
     ) -> Self {
-        let [a, b, c, d] = inputs.map(|it| it.common);
-        let is_rest_uniform = inputs[2..].iter().all(|it| it.lanes.is_none());
-        let values = match (inputs[0].slice(&threads), inputs[1].slice(&threads)) {
-            (Some(xs), None) if is_rest_uniform && inputs[1].lanes.is_none() => {
-                xs.iter().map(|x| apply([x.wrapping_add(a), b, c, d])).collect()
+        let [x, y, z, w] = inputs;
+        let (a, b, c, d) = (x.common, y.common, z.common, w.common);
+        let mut values = x.own(&threads).into_owned();
+        if y.lanes.is_none() && z.lanes.is_none() && w.lanes.is_none() {
+            values.iter_mut().for_each(|it| *it = apply([it.wrapping_add(a), b, c, d]));
+        } else {
+            let (ys, zs, ws) = (y.own(&threads), z.own(&threads), w.own(&threads));
+            for (((it, y), z), w) in values.iter_mut().zip(&*ys).zip(&*zs).zip(&*ws) {
+                *it = apply([
+                    it.wrapping_add(a),
+                    y.wrapping_add(b),
+                    z.wrapping_add(c),
+                    w.wrapping_add(d),
+                ]);
             }
-            (Some(xs), Some(ys)) if is_rest_uniform => xs
-                .iter()
-                .zip(ys)
-                .map(|(x, y)| apply([x.wrapping_add(a), y.wrapping_add(b), c, d]))
-                .collect(),
-            _ => threads.clone().map(|thread| apply(inputs.map(|it| it.at(thread)))).collect(),
-        };
+        }
         Self::of(threads.start, values)
+    }
+
+    /// The threads' own parts.
+    fn own(&self, threads: &Range<usize>) -> Cow<'_, [u64]> {
+        static ZEROS: [u64; MOST_THREADS] = [0; MOST_THREADS];
+        match (&self.lanes, self.slice(threads)) {
+            (None, _) => Cow::Borrowed(&ZEROS[..threads.len()]),
+            (_, Some(all)) => Cow::Borrowed(all),
+            _ => threads.clone().map(|it| self.at(it).wrapping_sub(self.common)).collect(),
+        }
     }
 }
 
