@@ -2,12 +2,14 @@
 //!
 //! A value is a base, plus a constant offset, plus an index of which some properties are known.
 
-use std::ops::Range;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
 
 use super::{Analysis, Reaching};
 use crate::ir::{
-    Access, Arithmetic, BlockId, Inst, Memory, Operation, Operator, Scalar, Source, Special, Usage,
-    VariableId,
+    Access, Arithmetic, Inst, InstId, Memory, Operation, Operator, RegisterId, Scalar, Source,
+    Special, Usage, VariableId,
 };
 use crate::isa::StateSpace;
 
@@ -181,58 +183,121 @@ impl Fact {
 }
 
 pub struct Facts {
-    /// For each instruction with one result.
+    /// For each instruction, its place in `results`. Only those that an address depends on have one.
+    places: Vec<u32>,
     results: Vec<Fact>,
-    /// For a register whose reads are not tied to one write, what holds of its writes so far.
-    merged: Vec<Option<Fact>>,
-    /// For each register, its place in `merged`.
-    slots: Vec<u32>,
+    /// For each register whose reads are not tied to one write: what holds of its writes so far, and
+    /// the last pass that read that.
+    merged: FxHashMap<RegisterId, (Option<Fact>, u32)>,
     /// What the reads that are not tied to one write saw, by operand.
-    seen: rustc_hash::FxHashMap<u32, Fact>,
-    /// For each entry of `merged`, the last pass that read it.
-    read_in: Vec<u32>,
+    seen: FxHashMap<u32, Fact>,
     pass: u32,
+    /// For each access.
+    pub(super) addresses: Vec<Fact>,
 }
+
+const NO_PLACE: u32 = u32::MAX;
 
 impl Facts {
     pub(super) fn of(analysis: &Analysis) -> Self {
         let (ir, budget) = (&analysis.ir, analysis.budget());
-        let (mut merged, mut slots) = (Vec::new(), vec![u32::MAX; ir.registers.len()]);
-        for (id, _) in (0..).zip(&analysis.definitions().is_merged).filter(|it| *it.1) {
-            slots[id as usize] = merged.len() as u32;
-            merged.push(ir.registers[id as usize].is_input.then(|| Fact::unknown(mix(6, id))));
-        }
-        let (results, read_in) = (vec![Fact::unknown(0); ir.len()], vec![0; merged.len()]);
-        let mut facts = Self { results, merged, slots, seen: Default::default(), read_in, pass: 0 };
-        let (mut block, mut has_given_up) = (0, false);
+        let (merged, seen) = Default::default();
+        let mut facts = Self {
+            places: vec![NO_PLACE; ir.len()],
+            results: Vec::new(),
+            merged,
+            seen,
+            pass: 0,
+            addresses: Vec::new(),
+        };
+        facts.slice(analysis);
+        let (mut block, mut has_given_up, mut insts) = (0, false, Vec::new());
         while ir.cfg.is_reachable(block) {
             let whole_loop = ir.cfg.loops_around(block).next();
             let blocks = whole_loop.clone().unwrap_or(block..block + 1);
-            while facts.pass_over(analysis, blocks.clone()) && whole_loop.is_some() {
-                let length = blocks.clone().map(|it| ir.cfg.instructions(it).len()).sum();
-                if !budget.spend(length) && !std::mem::replace(&mut has_given_up, true) {
-                    facts.merged.fill(Some(Fact::unknown(0)));
+            insts.clear();
+            for block in blocks.clone() {
+                insts.extend(
+                    ir.cfg.instructions(block).filter(|&it| facts.places[it as usize] != NO_PLACE),
+                );
+            }
+            while facts.pass_over(analysis, &insts) && whole_loop.is_some() {
+                if !budget.spend(insts.len()) && !std::mem::replace(&mut has_given_up, true) {
+                    facts.merged.values_mut().for_each(|it| it.0 = Some(Fact::unknown(0)));
                 }
             }
             block = blocks.end;
         }
+        facts.addresses =
+            ir.accesses.iter().map(|it| facts.of_operand(analysis, it.address)).collect();
         facts
     }
 
+    /// Gives a place to each instruction that an address, or a value in shared memory, depends on.
+    fn slice(&mut self, analysis: &Analysis) {
+        let (ir, definitions, mut pending) = (&analysis.ir, analysis.definitions(), Vec::new());
+        for access in &ir.accesses {
+            let inst = ir.inst(access.instruction);
+            pending.push(access.address);
+            if access.writes && access.may_be_in(StateSpace::Shared) {
+                pending.extend(inst.stored_values().map(|it| it.0));
+            }
+            if ir.operand(access.address).register().is_some()
+                && !matches!(definitions.reaching(access.address), Reaching::One(_))
+            {
+                self.place(inst, &mut pending);
+            }
+        }
+        let converts = |it| matches!(it, Operation::ToGeneric(_) | Operation::FromGeneric(_));
+        ir.insts()
+            .filter(|it| converts(it.operation()))
+            .for_each(|it| self.place(it, &mut pending));
+        while let Some(index) = pending.pop() {
+            let Some(register) = ir.operand(index).register() else { continue };
+            if let Reaching::One(writer) = definitions.reaching(index) {
+                self.place(ir.inst(writer), &mut pending);
+            } else if let Entry::Vacant(entry) = self.merged.entry(register) {
+                entry.insert((
+                    ir.registers[register as usize]
+                        .is_input
+                        .then(|| Fact::unknown(mix(6, register))),
+                    0,
+                ));
+                definitions.writers(register).for_each(|it| self.place(ir.inst(it), &mut pending));
+            }
+        }
+    }
+
+    #[inline]
+    fn place(&mut self, inst: Inst, pending: &mut Vec<u32>) {
+        if self.places[inst.id as usize] == NO_PLACE {
+            self.places[inst.id as usize] = self.results.len() as u32;
+            self.results.push(Fact::unknown(inst.id));
+            if let Operation::Move(_)
+            | Operation::Compute(_)
+            | Operation::ToGeneric(_)
+            | Operation::FromGeneric(_) = inst.operation()
+            {
+                pending.extend(inst.inputs().filter(|it| it.1.register().is_some()).map(|it| it.0));
+            }
+        }
+    }
+
     /// Says whether a write has changed what an earlier read saw.
-    fn pass_over(&mut self, analysis: &Analysis, blocks: Range<BlockId>) -> bool {
+    fn pass_over(&mut self, analysis: &Analysis, insts: &[InstId]) -> bool {
         let mut is_stale = false;
         self.pass += 1;
-        for inst in blocks.flat_map(|it| analysis.ir.insts_in(it)) {
+        for inst in insts.iter().map(|&it| analysis.ir.inst(it)) {
             let fact = self.evaluate(analysis, inst);
-            self.results[inst.id as usize] = fact;
-            for output in inst.outputs() {
-                let Some(register) = output.register() else { continue };
-                let slot = self.slots[register as usize] as usize;
-                let Some(merged) = self.merged.get_mut(slot) else { continue };
+            self.results[self.places[inst.id as usize] as usize] = fact;
+            for register in inst
+                .outputs()
+                .filter_map(|it| it.register())
+                .filter(|&it| analysis.definitions().is_merged[it as usize])
+            {
+                let Some((merged, read_in)) = self.merged.get_mut(&register) else { continue };
                 let joined = Some(merged.map_or(fact, |it| it.join(fact, register)));
-                is_stale |=
-                    std::mem::replace(merged, joined) != joined && self.read_in[slot] == self.pass;
+                is_stale |= std::mem::replace(merged, joined) != joined && *read_in == self.pass;
             }
         }
         is_stale
@@ -244,10 +309,9 @@ impl Facts {
         if let Some(register) = analysis.ir.operand(index).register()
             && !matches!(analysis.definitions().reaching(index), Reaching::One(_))
         {
-            let slot = self.slots[register as usize] as usize;
-            self.read_in[slot] = self.pass;
-            let merged = self.merged[slot].get_or_insert_with(|| Fact::unknown(mix(6, register)));
-            self.seen.insert(index, *merged);
+            let (merged, read_in) = self.merged.entry(register).or_default();
+            *read_in = self.pass;
+            self.seen.insert(index, *merged.get_or_insert_with(|| Fact::unknown(mix(6, register))));
         }
         self.of_operand(analysis, index)
     }
@@ -261,14 +325,18 @@ impl Facts {
             }
             Source::Constant => return Fact::number(operand.number),
             Source::Register(register) => match analysis.definitions().reaching(index) {
-                Reaching::One(inst) => self.results[inst as usize],
+                Reaching::One(inst) => self
+                    .results
+                    .get(self.places[inst as usize] as usize)
+                    .copied()
+                    .unwrap_or_else(|| Fact::unknown(inst)),
                 _ => {
-                    let merged = || *self.merged.get(self.slots[register as usize] as usize)?;
+                    let merged = || self.merged.get(&register)?.0;
                     self.seen
                         .get(&index)
                         .copied()
                         .or_else(merged)
-                        .unwrap_or(Fact::unknown(mix(7, index)))
+                        .unwrap_or_else(|| Fact::unknown(mix(7, index)))
                 }
             },
             Source::Variable(id) => {

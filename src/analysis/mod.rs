@@ -85,7 +85,8 @@ impl Analysis {
 
     /// The reachable accesses, each with what holds of its address.
     pub fn addresses(&self) -> impl Iterator<Item = (&Access, Fact)> {
-        self.ir.reachable_accesses().map(|it| (it, self.fact(it.address)))
+        let all = self.ir.accesses.iter().zip(self.facts().addresses.iter().copied());
+        all.filter(|it| self.ir.cfg.is_reachable(self.ir.cfg.block_of(it.0.instruction)))
     }
 
     /// There is none if it would take too long.

@@ -225,10 +225,6 @@ impl Ir {
         self.cfg.blocks().flat_map(|block| self.insts_in(block))
     }
 
-    pub fn reachable_accesses(&self) -> impl Iterator<Item = &Access> {
-        self.accesses.iter().filter(|it| self.cfg.is_reachable(self.cfg.block_of(it.instruction)))
-    }
-
     /// Whether some instruction is `wanted`. It costs one call for each distinct mnemonic.
     pub fn has(&self, wanted: impl Fn(Operation) -> bool) -> bool {
         self.semantics.iter().any(|it| wanted(it.operation))

@@ -129,7 +129,7 @@ impl<'a> Machine<'a> {
             }
             Value::Opaque(Opaque {
                 guess: Some(guess), home: home @ Home::Variable(_), ..
-            }) => Some((guess, home, Precision::MadeUp)),
+            }) if !self.belies_data => Some((guess, home, Precision::MadeUp)),
             _ => None,
         }
     }
@@ -184,7 +184,7 @@ impl<'a> Machine<'a> {
             && self.doubt != Doubt::None
             && footprint.range.end < BLOCK_STRIDE as i64 / 2
         {
-            self.outcome.strayed_from.push(home);
+            self.outcome.strayed_from.push((home, precision));
         }
         let inside = threads.filter(fits);
         (!inside.is_empty())

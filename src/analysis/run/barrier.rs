@@ -52,7 +52,7 @@ impl<'a> Machine<'a> {
             Barrier::Sync | Barrier::Arrive => match self.number_and_count(group, inst) {
                 Some(both) => both,
                 None => {
-                    self.lose_sight();
+                    self.lose_sight(|_| false);
                     self.compute(inst, Need::Identity, &group.threads);
                     return Flow::Next;
                 }

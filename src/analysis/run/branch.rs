@@ -7,15 +7,18 @@ use super::machine::{Doubt, Flow, Fork, Group, Machine, is_worth_skipping};
 use super::plan::{Role, Step};
 use super::symbols::TermId;
 use super::threads::{Threads, WARP};
-use super::value::{Condition, Known, Numbers, Origin, Value};
+use super::value::{Condition, Known, Numbers, Opaque, Origin, Value};
 use crate::ir::{Arithmetic, BlockId, Comparison, Inst, InstId, Operator};
 use crate::isa::{Effects, OperandName};
 
 /// Two passes show a race across a loop's back edge. A pipeline needs one for each of its stages.
 const PASSES: u32 = 2;
 const PASSES_OF_PIPELINE: u32 = 5;
-/// A loop with a known count is followed to its end while the run is shorter than this.
-const SHORT_RUN: usize = 2000;
+/// A loop with a known count is followed to its end while the run is short. Short is more for a
+/// kernel that is little more than that loop.
+const SHORT_RUN: usize = 300;
+const SHORT_RUN_OF_SMALL_KERNEL: usize = 2000;
+const SMALL_KERNEL: usize = 50;
 /// After that it gets a few passes, or as many as a tree of 1,024 threads has levels.
 const PASSES_OF_LONG_RUN: u32 = 3;
 const PASSES_WITH_BARRIER: u32 = 11;
@@ -211,6 +214,7 @@ impl<'a> Machine<'a> {
             return Flow::Gone;
         }
         group.doubts.iter_mut().filter(|it| **it <= to).for_each(|it| *it = 0);
+        group.belies_data_until *= u32::from(group.belies_data_until > to);
         if group.doubts[Doubt::Bound as usize] == 0 {
             group.bound_check = None;
         }
@@ -242,7 +246,7 @@ impl<'a> Machine<'a> {
                 self.grid_pass_started = self.order.tick();
             }
             if is_opaque && value.origin() == Origin::Signal {
-                self.lose_sight();
+                self.lose_sight(|_| false);
             }
         }
         let mut decision = self.decide(&value, &group.threads, Some(wanted));
@@ -263,6 +267,12 @@ impl<'a> Machine<'a> {
                 if leaves { group.threads.clone() } else { Threads::none() },
                 decision.1.max(Doubt::Parameter),
             );
+        }
+        if let Value::Opaque(Opaque { guess: Some(guess), identity, .. }) = &value
+            && guess.plus(identity & 1).true_in(&group.threads).len() != decision.0.len()
+        {
+            group.belies_data_until =
+                group.belies_data_until.max(self.plan.region(self.analysis, block).end);
         }
         self.note_decision(group, jump.id, &decision);
         self.assume(group, jump.id, block, decision.1);
@@ -360,8 +370,13 @@ impl<'a> Machine<'a> {
     ) -> bool {
         let (passes, entries) = self.passes[blocks.start as usize];
         let contents = self.attempt.guide.contents(self.plan.steps_in(blocks.clone()));
+        let short_run = if self.plan.steps.len() < SMALL_KERNEL {
+            SHORT_RUN_OF_SMALL_KERNEL
+        } else {
+            SHORT_RUN
+        };
         let limit = match doubt {
-            Doubt::None if self.steps_run < SHORT_RUN => return false,
+            Doubt::None if self.steps_run < short_run => return false,
             Doubt::None if contents.waits && entries == 1 => PASSES_WITH_BARRIER,
             Doubt::None => PASSES_OF_LONG_RUN,
             _ => self.passes_wanted(blocks, block) + 1,
@@ -380,7 +395,7 @@ impl<'a> Machine<'a> {
         }
         if contents.waits || contents.starts_work {
             // The code after the loop counts on the last pass, which has not been run.
-            self.works.forget_pending();
+            self.works.forget_pending(|_| true);
             self.is_cut_short = true;
         }
         if contents.waits && doubt == Doubt::None {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::layout::{BLOCK_STRIDE, window};
 use super::machine::Machine;
 use super::plan::Need;
-use super::symbols::{Kind, Sum, TermId};
+use super::symbols::{Guesses, Kind, Sum, TermId};
 use super::threads::{Threads, WARP};
 use super::value::{Condition, Home, Known, Numbers, Opaque, Origin, Value, mix};
 use crate::ir::{Arithmetic, Comparison, Inst, Operation, Operator, Scalar};
@@ -466,10 +466,19 @@ impl<'a> Machine<'a> {
             }
             (_, origin) => origin,
         };
-        Value::opaque(
-            identity << 1 | u64::from(is_negated),
-            origin(a).max(origin(b)).max(Origin::Data),
-        )
+        // The run that confirms a fault on made-up data also has to agree with that data.
+        let guesses = (self.attempt.guesses == Guesses::Ones)
+            .then(|| self.guess_of(a).zip(self.guess_of(b)))
+            .flatten();
+        let none = Numbers::default();
+        Value::Opaque(Opaque {
+            identity: identity << 1 | u64::from(is_negated),
+            origin: origin(a).max(origin(b)).max(Origin::Data),
+            guess: guesses.map(|(a, b)| {
+                self.map(comparison, [&a, &b, &none, &none], threads).plus(is_negated.into())
+            }),
+            home: Home::None,
+        })
     }
 
     pub fn negate(&mut self, value: Value, threads: &Threads) -> Value {

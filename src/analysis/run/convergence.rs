@@ -211,7 +211,15 @@ impl<'a> Machine<'a> {
                     machine.missing(inst, Party::Members, &machine.groups[index].threads.clone());
                 missing.is_none_or(|it| !it.without(&together).meets(&machine.live))
             };
-            if parked.iter().filter(is_like).all(|it| is_met(self, it)) {
+            // Lanes that have gone round it do not come to it by running the next one.
+            let follows = |later: Inst, earlier: Inst| {
+                (later.block(), later.id) > (earlier.block(), earlier.id)
+                    && later.guard().is_none()
+                    && self.analysis.postdominators().dominates(later.block(), earlier.block())
+            };
+            let is_skipped =
+                parked.iter().filter(is_like).any(|it| follows(it.1, inst) || follows(inst, it.1));
+            if !is_skipped && parked.iter().filter(is_like).all(|it| is_met(self, it)) {
                 alike.for_each(|it| {
                     (self.groups[it].wait, self.groups[it].is_paired) = (Wait::No, true)
                 });

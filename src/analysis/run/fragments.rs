@@ -89,7 +89,7 @@ impl Machine<'_> {
         }
         let is_product = matches!(inst.operation(), Operation::WarpgroupProduct(_));
         let fenced_at = self.fragments.fenced_at[thread / WARP];
-        let mut fault = (is_product && fenced_at == 0 && !self.is_blind)
+        let mut fault = (is_product && fenced_at == 0)
             .then(|| Fault::new(FaultKind::MissingWarpgroupFence, inst.id, thread));
         fault = fault.filter(|_| {
             !self.outcome.faults.iter().any(|it| it.kind == FaultKind::MissingWarpgroupFence)

@@ -30,9 +30,8 @@ pub struct Contents {
 }
 
 impl Guide {
-    pub fn new(analysis: &Analysis, plan: &Plan, seen: &[bool]) -> Self {
+    pub fn new(analysis: &Analysis, plan: &Plan, seen: &[bool], is_first: bool) -> Self {
         let (ir, cfg) = (&analysis.ir, &analysis.ir.cfg);
-        let is_first = !seen.contains(&true);
         let (mut own, mut counts) = (vec![[0; 2]; cfg.len()], vec![[0; 5]]);
         for (step, &is_seen) in plan.steps.iter().zip(seen) {
             let operation = (step.role != Role::Leaves).then(|| ir.inst(step.inst).operation());

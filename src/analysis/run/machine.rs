@@ -15,7 +15,7 @@ use super::order::{Order, Time};
 use super::plan::{Need, Plan, Position, Role, Step};
 use super::register_pool::RegisterPool;
 use super::registers::Registers;
-use super::shadow::Shadow;
+use super::shadow::{Precision, Shadow};
 use super::symbols::{Guesses, Symbols};
 use super::tensor_memory::TensorMemoryState;
 use super::threads::{Threads, WARP};
@@ -62,6 +62,8 @@ pub struct Group {
     pub bound_check: Option<InstId>,
     /// The test of an mbarrier that last failed, and how many have failed in a row.
     pub failed_test: Option<(Position, u8)>,
+    /// Until this block, the path is not the one that the made-up data would take.
+    pub belies_data_until: BlockId,
     /// Whether the lanes that it waits for have come to another instruction of the same kind.
     pub is_paired: bool,
 }
@@ -112,8 +114,6 @@ pub struct Attempt<'a> {
     pub launch: Launch,
     pub guesses: Guesses,
     pub guide: &'a Guide,
-    /// Whether to measure how well the launch suits the kernel.
-    pub is_measured: bool,
 }
 
 #[derive(Default)]
@@ -121,6 +121,7 @@ pub struct Outcome {
     pub faults: Vec<Fault>,
     /// For each step, whether some thread ran it.
     pub seen: Vec<bool>,
+    pub steps: usize,
     pub is_partial: bool,
     /// The bytes of static shared memory that were written.
     pub bytes_used: usize,
@@ -132,7 +133,7 @@ pub struct Outcome {
     pub repeats_stores: bool,
     pub traps: bool,
     /// The variables that the guesses took some thread outside of.
-    pub strayed_from: Vec<Home>,
+    pub strayed_from: Vec<(Home, Precision)>,
     /// Who made each access, in a run that is to confirm a fault.
     pub accessors: Vec<(InstId, Threads)>,
 }
@@ -152,6 +153,7 @@ pub struct Machine<'a> {
     pub live: Threads,
     /// The doubt on the instruction that is running.
     pub doubt: Doubt,
+    pub belies_data: bool,
     /// Counts whatever a waiting group may have been waiting for.
     pub events: u32,
     pub steps_run: usize,
@@ -208,6 +210,7 @@ impl<'a> Machine<'a> {
             groups: Vec::new(),
             live: block.clone(),
             doubt: Doubt::None,
+            belies_data: false,
             events: 0,
             steps_run: 0,
             forks: Vec::new(),
@@ -241,6 +244,7 @@ impl<'a> Machine<'a> {
             doubts: [0; 5],
             bound_check: None,
             failed_test: None,
+            belies_data_until: 0,
             is_paired: false,
         };
         machine.advance(everyone);
@@ -267,9 +271,9 @@ impl<'a> Machine<'a> {
     }
 
     /// Threads may be synchronising in a way that is not modelled.
-    pub fn lose_sight(&mut self) {
+    pub fn lose_sight(&mut self, may_complete: fn(Option<Queue>) -> bool) {
         (self.is_blind, self.is_cut_short, self.outcome.is_partial) = (true, true, true);
-        self.works.forget_pending();
+        self.works.forget_pending(may_complete);
         self.shadow.doubt_writes();
     }
 
@@ -315,6 +319,7 @@ impl<'a> Machine<'a> {
 
     fn step(&mut self, group: &mut Group, step: Step) -> Flow {
         self.doubt = group.doubt();
+        self.belies_data = step.block < group.belies_data_until;
         if step.role == Role::Leaves {
             return self.leave_block(group, step);
         }
@@ -383,7 +388,11 @@ impl<'a> Machine<'a> {
             Operation::WarpgroupFence => self.fragments.fence(threads, self.order.tick()),
             Operation::WarpgroupProduct(_) => self.start_product(inst, threads),
             Operation::TensorMemory(kind) => self.use_tensor_memory(inst, kind, threads),
-            Operation::Call => self.lose_sight(),
+            Operation::Call => {
+                self.mbarriers.may_lack_init = true;
+                self.fragments.fence(threads, self.order.tick());
+                self.lose_sight(|_| true);
+            }
             _ if matches!(step.role, Role::Reads | Role::Writes) => {
                 self.access(inst, step.need, threads)
             }
@@ -441,10 +450,11 @@ impl<'a> Machine<'a> {
 
     fn finish(mut self) -> Outcome {
         self.doubt = Doubt::None;
-        let is_complete = !self.is_stopped && !self.is_cut_short && !self.has_guessed_exits;
-        if is_complete {
-            self.check_last_phases();
-            self.check_tensor_leak();
+        if !self.is_stopped && !self.has_guessed_exits {
+            if !self.is_cut_short {
+                self.check_last_phases();
+                self.check_tensor_leak();
+            }
             let matters =
                 |it: Option<Queue>| matches!(it, Some(Queue::Bulk | Queue::TensorLoad) | None);
             let left = self.works.pending().filter(|it| matters(it.queue));
@@ -461,6 +471,7 @@ impl<'a> Machine<'a> {
             }
         }
         self.finish_shadow();
+        self.outcome.steps = self.steps_run;
         self.outcome.forks = {
             let mut insts: Vec<InstId> = self.forks.iter().map(|it| it.inst).collect();
             insts.sort_unstable();

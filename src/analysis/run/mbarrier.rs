@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::fault::{AccessKind, Delivered, Event, Fault, FaultKind};
-use super::machine::{Flow, Group, Machine, Wait};
+use super::machine::{Doubt, Flow, Group, Machine, Wait};
 use super::order::Clock;
 use super::shadow::Precision;
 use super::threads::{MOST_WARPS, Threads, WARP};
 use super::value::{Home, Value, mix};
 use super::work::WorkId;
-use crate::ir::{Inst, InstId, Ir, Mbarrier, Operation};
+use crate::ir::{Inst, InstId, Ir, Mbarrier, Operation, Queue};
 use crate::isa::OperandName;
 
 const MOST_MBARRIERS: usize = 256;
@@ -86,6 +86,7 @@ impl<'a> Machine<'a> {
         let counts = self.numbers_in(inst, OperandName::Count, threads);
         let found = inst.accesses().next().and_then(|it| self.locate(it, it.size, threads));
         let Some(((footprint, Precision::Exact), counts)) = found.zip(counts) else {
+            self.mbarriers.may_lack_init = true;
             return self.mbarriers.stop_tracking();
         };
         for thread in footprint.threads.iter() {
@@ -108,7 +109,7 @@ impl<'a> Machine<'a> {
             match states.iter().position(|it| it.address == address) {
                 Some(known) => states[known] = state,
                 None if states.len() < MOST_MBARRIERS => states.push(state),
-                None => self.mbarriers.stop_tracking(),
+                None => (self.mbarriers.may_lack_init, self.mbarriers.is_untracked) = (true, true),
             }
         }
         let record = self.record(inst, AccessKind::Write, Precision::Exact);
@@ -117,8 +118,7 @@ impl<'a> Machine<'a> {
 
     /// The mbarrier that the first of `threads` names, and all of them that name it.
     fn find_mbarrier(&mut self, inst: Inst, threads: &Threads) -> Option<(usize, Threads)> {
-        let access =
-            inst.accesses().find(|it| it.is_mbarrier).filter(|_| !self.mbarriers.is_untracked)?;
+        let access = inst.accesses().find(|it| it.is_mbarrier)?;
         let (mut footprint, precision) =
             self.locate(access, 8, threads).filter(|it| it.0.threads.len() == threads.len())?;
         let (thread, address) = (threads.first(), footprint.at(threads.first()));
@@ -138,7 +138,8 @@ impl<'a> Machine<'a> {
             });
             if precision == Precision::Exact
                 && footprint.home != Home::None
-                && self.is_count_sure()
+                && self.doubt < Doubt::Data
+                && !self.is_blind
                 && !self.mbarriers.may_lack_init
                 && !is_skipped
             {
@@ -158,7 +159,7 @@ impl<'a> Machine<'a> {
         let (record, same) =
             (self.record(inst, AccessKind::Atomic, precision), footprint.threads.clone());
         self.touch(record, footprint);
-        index.map(|it| (it, same))
+        index.filter(|_| !self.mbarriers.is_untracked).map(|it| (it, same))
     }
 
     pub fn mbarrier(&mut self, group: &mut Group, inst: Inst<'a>, kind: Mbarrier) -> Flow {
@@ -217,7 +218,7 @@ impl<'a> Machine<'a> {
         self.mbarriers.stop_tracking();
         self.events += 1;
         match kind {
-            Mbarrier::Test => self.lose_sight(),
+            Mbarrier::Test => self.lose_sight(|it| matches!(it, None | Some(Queue::TensorCore))),
             Mbarrier::ArriveAfter { queue, .. } => self.works.hand_over(queue, threads, None, 0),
             _ => {}
         }

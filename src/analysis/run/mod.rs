@@ -47,6 +47,8 @@ use crate::isa::Effects;
 
 /// Each further run heads for the accesses and barriers that the earlier ones passed by.
 const MOST_PATHS: usize = 4;
+/// No further run starts once the runs have taken this many steps, and twice as many as there are.
+const FEWEST_STEPS_FOR_PATHS: usize = 500;
 
 /// What a run has to know of a function besides its code.
 pub struct Subject {
@@ -77,7 +79,7 @@ pub fn faults(analysis: &Analysis, subject: &Subject) -> Vec<(Fault, Launch)> {
     if shapes.is_empty() {
         return Vec::new();
     }
-    let search = Search {
+    let mut search = Search {
         analysis,
         subject,
         layout: Layout::of(&analysis.ir),
@@ -91,29 +93,25 @@ pub fn faults(analysis: &Analysis, subject: &Subject) -> Vec<(Fault, Launch)> {
         Role::Synchronizes => analysis.ir.inst(it.inst).operation() != Operation::Call,
         role => matches!(role, Role::Reads | Role::Writes),
     };
+    let worth_seeing: Vec<bool> = search.plan.steps.iter().map(is_worth_seeing).collect();
     let unseen = |seen: &[bool]| {
-        search
-            .plan
-            .steps
-            .iter()
-            .zip(seen)
-            .filter(|(step, seen)| !**seen && is_worth_seeing(step))
-            .count()
+        worth_seeing.iter().zip(seen).filter(|(worth, seen)| **worth && !**seen).count()
     };
-    for _ in 0..MOST_PATHS {
-        let (guide, before) = (Guide::new(analysis, &search.plan, &seen), unseen(&seen));
-        let mut outcome = search.run(search.shapes[0], Guesses::BlockSize, &guide, false);
+    let mut steps_run = 0;
+    for path in 0..MOST_PATHS {
+        let (guide, before) = (Guide::new(analysis, &search.plan, &seen, path == 0), unseen(&seen));
+        let mut outcome = search.run(search.shapes[0], Guesses::BlockSize, &guide);
         seen.iter_mut().zip(&outcome.seen).for_each(|(all, own)| *all |= own);
+        steps_run += outcome.steps;
         if outcome.is_partial {
             analysis.is_partial.set(true);
         }
         outcome.faults.retain(|it| !found.iter().any(|known| known.0.resembles(it)));
         found.extend(search.confirmed(outcome, &guide));
-        if unseen(&seen) == 0
-            || unseen(&seen) == before && !guide.is_first
-            || search.budget.is_spent()
-            || found.iter().any(|it| !it.0.is_only_suspicious())
-        {
+        let is_fruitless = unseen(&seen) == 0 || unseen(&seen) == before && path > 0;
+        let is_enough = steps_run > FEWEST_STEPS_FOR_PATHS + 2 * search.plan.steps.len()
+            || search.budget.is_spent();
+        if is_fruitless || is_enough || found.iter().any(|it| !it.0.is_only_suspicious()) {
             break;
         }
     }
@@ -134,8 +132,8 @@ impl Search<'_> {
         Launch { block, dynamic_shared: self.subject.dynamic_shared }
     }
 
-    fn run(&self, shape: [u32; 3], guesses: Guesses, guide: &Guide, is_measured: bool) -> Outcome {
-        let attempt = Attempt { launch: self.launch(shape), guesses, guide, is_measured };
+    fn run(&self, shape: [u32; 3], guesses: Guesses, guide: &Guide) -> Outcome {
+        let attempt = Attempt { launch: self.launch(shape), guesses, guide };
         let mut outcome = Machine::run(
             self.analysis,
             self.subject,
@@ -149,7 +147,7 @@ impl Search<'_> {
     }
 
     /// The faults that hold for every plausible launch, given those of a run with the first shape.
-    fn confirmed(&self, first: Outcome, guide: &Guide) -> Vec<(Fault, Launch)> {
+    fn confirmed(&mut self, first: Outcome, guide: &Guide) -> Vec<(Fault, Launch)> {
         let launch = self.launch(self.shapes[0]);
         let (doubtful, sure): (Vec<Fault>, Vec<Fault>) =
             first.faults.iter().partition(|it| it.is_only_suspicious());
@@ -161,16 +159,21 @@ impl Search<'_> {
             BlockSize::Exactly(_) => {
                 Some((launch, sure.into_iter().filter(|it| first.supports(it, true)).collect()))
             }
-            _ => self.for_every_shape(guide),
+            _ => self.for_every_shape(first, guide),
         };
         let Some((launch, mut faults)) = witness else { return found };
+        if launch.block != self.shapes[0] {
+            // The first shape does not suit, so what it suggested is idle, and later runs do better.
+            found.clear();
+            self.shapes.sort_by_key(|&it| it != launch.block);
+        }
         for guesses in [Guesses::Ones, Guesses::Large, Guesses::Small] {
             let needs_it = |it: &Fault| {
                 it.precision == Precision::MadeUp
                     || it.precision == Precision::Guessed && guesses != Guesses::Ones
             };
             if faults.iter().any(needs_it) {
-                let outcome = self.run(launch.block, guesses, guide, false);
+                let outcome = self.run(launch.block, guesses, guide);
                 // Small sizes may leave the threads with nothing to do.
                 let is_idle = |it: &Fault| {
                     guesses == Guesses::Small && it.location.is_some() && !outcome.reaches(it)
@@ -186,15 +189,18 @@ impl Search<'_> {
     }
 
     /// The likeliest shape that suits the kernel, and those of its faults that no other is free of.
-    fn for_every_shape(&self, guide: &Guide) -> Option<(Launch, Vec<Fault>)> {
+    fn for_every_shape(&self, first: Outcome, guide: &Guide) -> Option<(Launch, Vec<Fault>)> {
         let is_bounded = self.subject.block_size != BlockSize::Unknown;
         let is_flat = |it: &[u32; 3]| it[1] * it[2] == 1;
         let mut outcomes: Vec<(Launch, Outcome)> = Vec::new();
         let mut witness: Option<(Launch, Vec<Fault>)> = None;
         let (mut most_used, mut forks) = (0, 0);
+        let mut first = Some(first);
         for &shape in &self.shapes {
-            let (launch, outcome) =
-                (self.launch(shape), self.run(shape, Guesses::BlockSize, guide, true));
+            let (launch, outcome) = (
+                self.launch(shape),
+                first.take().unwrap_or_else(|| self.run(shape, Guesses::BlockSize, guide)),
+            );
             if outcomes.is_empty() {
                 (most_used, forks) = (outcome.bytes_used, outcome.forks.min(1));
             }
@@ -238,7 +244,7 @@ impl Search<'_> {
                     witness = Some((launch, faults));
                 }
                 None if suits && outcome.faults.iter().all(Fault::is_only_suspicious) => {
-                    return None;
+                    return Some((launch, Vec::new()));
                 }
                 None => {}
             }
@@ -260,7 +266,8 @@ impl Search<'_> {
         witness.or_else(|| {
             let (launch, first) = outcomes.first()?;
             let holds = |fault: &&Fault| {
-                fault.is_about_size() && outcomes.iter().all(|it| it.1.shows(fault))
+                !matches!(fault.kind, FaultKind::Race { .. })
+                    && outcomes.iter().all(|it| it.1.shows(fault))
             };
             Some((
                 *launch,
@@ -289,8 +296,11 @@ impl Outcome {
     /// Parameters that take some thread outside an array are not ones that the host passes, and what
     /// else goes wrong with them proves nothing.
     fn supports(&self, fault: &Fault, is_launch_known: bool) -> bool {
-        let strays =
-            fault.location.is_some_and(|it| self.strayed_from.contains(&Home::Variable(it.0)));
+        let is_own = |home| fault.location.is_some_and(|it| Home::Variable(it.0) == home);
+        let strays = self.strayed_from.iter().any(|&(home, precision)| {
+            is_own(home)
+                || precision == Precision::Exact && matches!(fault.kind, FaultKind::Race { .. })
+        });
         !strays || fault.is_about_size() && is_launch_known
     }
 

@@ -57,7 +57,6 @@ pub struct Plan {
     /// The bases whose accesses are followed although they are not in shared memory.
     watched: FxHashSet<Base>,
     has_generic_shared: bool,
-    pub has_block_barrier: bool,
     /// For each register, whether asynchronous work may hold it.
     pub is_fragment: Vec<bool>,
     /// The last instruction that stores, calls or waits at a barrier, with its block.
@@ -120,7 +119,6 @@ impl Plan {
             decides: vec![false; cfg.len()],
             watched,
             has_generic_shared: has_shared,
-            has_block_barrier: ir.effects.contains(Effects::BARRIER),
             is_fragment: fragments(analysis),
             last_work: last_work.map_or((0, 0), |it| (it.block(), it.id)),
             granularity: 4,

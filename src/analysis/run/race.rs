@@ -59,19 +59,22 @@ impl Machine<'_> {
 
     /// Why shipped code gets away with a race, if it does.
     fn latency(&self, [(before, other), (now, thread)]: [Side; 2]) -> Option<Latency> {
+        let are_together = before.threads.contains(thread) && now.threads.contains(other);
+        // A compiler keeps a sum that is updated in place in a register, so it misses the other lanes' stores.
+        let is_in_place = self.outcome.faults.iter().any(|it| {
+            it.at.inst == before.inst
+                && matches!(it.kind, FaultKind::Race { earlier: AccessKind::Read, .. })
+        });
         let takes_store = before.kind != AccessKind::Read
             && now.kind != AccessKind::Write
             && before.work.is_none();
-        // A kernel with no barrier of the block orders its lanes by hand, and has forgotten a place.
-        let counts_on_step = self.plan.has_block_barrier
+        // A kernel with no aligned instruction orders its lanes by hand, and has forgotten a place.
+        let counts_on_step = self.ir.effects.intersects(Effects::ALIGNED | Effects::BARRIER)
             || before.work.is_some()
             || before.doubt.max(now.doubt) == Doubt::Data;
+        let is_in_step = counts_on_step && (!takes_store || are_together && !is_in_place);
         match () {
-            () if other / WARP == thread / WARP
-                && counts_on_step
-                && !takes_store
-                && before.inst != now.inst =>
-            {
+            () if other / WARP == thread / WARP && is_in_step && before.inst != now.inst => {
                 Some(Latency::InStep)
             }
             () if before.time < self.grid_pass_started => Some(Latency::SmallGrid),

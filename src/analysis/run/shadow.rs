@@ -288,8 +288,7 @@ impl Machine<'_> {
                 });
             }
         }
-        let is_open = !shadow.may_lack_writes && shadow.unwritten.is_none()
-            || self.attempt.is_measured && !self.outcome.reads_unwritten;
+        let is_open = !shadow.may_lack_writes && shadow.unwritten.is_none();
         let is_mbarrier = matches!(inst.operation(), Operation::Mbarrier(_));
         if is_open
             && record.precision == Precision::Exact

@@ -151,7 +151,9 @@ impl<'a> Machine<'a> {
                 || one % WARPS_IN_WARPGROUP == other % WARPS_IN_WARPGROUP
         };
         // A warp's store of what it has loaded is ordered by its registers.
-        let pairs = pairs.filter(meet).filter(|it| before != Queue::TensorLoad || it.0 != it.1);
+        let pairs = pairs.filter(meet).filter(|it| {
+            (before, queue) != (Queue::TensorLoad, Queue::TensorStore) || it.0 != it.1
+        });
         let mut pairs =
             pairs.map(|(one, other)| (leader(&work.threads, one), leader(threads, other)));
         let (starter, thread) =

@@ -192,8 +192,11 @@ impl Works {
         self.each(queue, threads, |work, _| work.signal(agent, now));
     }
 
-    pub fn forget_pending(&mut self) {
-        self.pending.drain(..).for_each(|it| self.all[it].is_forgotten = true);
+    pub fn forget_pending(&mut self, is_of: fn(Option<Queue>) -> bool) {
+        self.pending.retain(|&it| {
+            self.all[it].is_forgotten |= is_of(self.all[it].queue);
+            !self.all[it].is_forgotten
+        });
     }
 
     pub fn drop_finished(&mut self, warp: usize, order: &Order) {

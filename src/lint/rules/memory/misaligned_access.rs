@@ -47,13 +47,6 @@ pub(super) fn check(context: &FunctionContext, sure: bool, report: &mut Report) 
         if u32::from(address.zeros) < needed.ilog2() || excess == 0 && !is_loose() {
             continue;
         }
-        // A pointer may be passed so that an offset brings it into line, as a test before may show.
-        if is_pointer
-            && !analysis.always_runs(ir.inst(access.instruction))
-            && ir.cfg.loops_around(ir.cfg.block_of(access.instruction)).next().is_none()
-        {
-            continue;
-        }
         reported.insert(access.span);
         if sure != (excess != 0 || is_misplaced(ir, variable, needed.into()))
             || !sure && !causes.is_empty()

@@ -1,7 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Analysis, Base, Pointer};
-use crate::ir::{Inst, Memory, Operation};
+use crate::ir::{Memory, Operation};
 use crate::isa::StateSpace;
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
@@ -35,29 +35,23 @@ struct Use {
     result: Option<Pointer>,
 }
 
-fn uses(inst: Inst) -> impl Iterator<Item = Use> {
-    let accesses = inst.accesses().filter_map(|it| {
-        let wanted = if let Memory::In(space) = it.memory { Some(space) } else { None };
-        (it.memory != Memory::Tensor).then_some(Use {
-            operand: it.address,
-            span: it.span,
-            wanted,
-            result: None,
-        })
+fn all_uses(analysis: &Analysis) -> impl Iterator<Item = Use> {
+    let accesses =
+        analysis.addresses().filter(|it| it.0.memory != Memory::Tensor).map(|(it, _)| {
+            let wanted = if let Memory::In(space) = it.memory { Some(space) } else { None };
+            Use { operand: it.address, span: it.span, wanted, result: None }
+        });
+    let conversions = analysis.ir.insts().filter_map(|inst| {
+        let (wanted, result) = match inst.operation() {
+            Operation::ToGeneric(space) => (Some(space), Pointer::Generic(space)),
+            Operation::FromGeneric(space) => (None, Pointer::In(space)),
+            _ => return None,
+        };
+        let (operand, it) =
+            inst.inputs().next().filter(|_| analysis.ir.cfg.is_reachable(inst.block()))?;
+        Some(Use { operand, span: it.span, wanted, result: Some(result) })
     });
-    let conversion = match inst.operation() {
-        Operation::ToGeneric(space) => Some((Some(space), Pointer::Generic(space))),
-        Operation::FromGeneric(space) => Some((None, Pointer::In(space))),
-        _ => None,
-    };
-    accesses.chain(conversion.and_then(|(wanted, result)| {
-        inst.inputs().next().map(|(operand, it)| Use {
-            operand,
-            span: it.span,
-            wanted,
-            result: Some(result),
-        })
-    }))
+    conversions.chain(accesses)
 }
 
 /// Global addresses are the same in both forms, and the kernel's parameters lie among them.
@@ -80,7 +74,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
     // Code that asks where an address points has arms for the spaces that it is not in.
     let tests_spaces = analysis.ir.has(|it| matches!(it, Operation::IsInSpace(_)));
     let (mut global, mut reported) = (None, FxHashSet::default());
-    for it in analysis.ir.reachable().flat_map(uses) {
+    for it in all_uses(analysis) {
         // `ptxas` converts or checks the address of a variable that is named in place.
         if analysis.ir.operand(it.operand).register().is_none() {
             continue;
@@ -121,10 +115,7 @@ fn check(context: &FunctionContext, report: &mut Report) {
 /// The arguments of a kernel that it treats somewhere as pointers to global memory.
 fn global_arguments(analysis: &Analysis) -> FxHashSet<Base> {
     const GLOBAL: Option<StateSpace> = Some(StateSpace::Global);
-    let global = analysis
-        .ir
-        .reachable()
-        .flat_map(uses)
+    let global = all_uses(analysis)
         .filter(|it| it.wanted == GLOBAL || it.result.and_then(Pointer::space) == GLOBAL);
     global
         .map(|it| analysis.fact(it.operand))
