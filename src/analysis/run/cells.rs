@@ -1,0 +1,168 @@
+//! The last write and two readers of each cell of shared memory.
+
+use super::shadow::Footprint;
+use super::threads::{MOST_THREADS, WARP, bits};
+
+/// A record's number from 1, times `MOST_THREADS`, plus a thread. 0 is no access.
+pub type Tag = u32;
+
+const THREAD: Tag = MOST_THREADS as Tag - 1;
+const LANE: Tag = WARP as Tag - 1;
+
+/// The index of the record, and the thread.
+#[inline]
+pub fn split(tag: Tag) -> (usize, usize) {
+    (tag as usize / MOST_THREADS - 1, (tag & THREAD) as usize)
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Cell {
+    write: Tag,
+    reads: [Tag; 2],
+}
+
+#[derive(Default)]
+pub struct Cells {
+    cells: Vec<Cell>,
+    /// The bytes in a cell, as a power of two.
+    pub granularity: u32,
+    /// Lower tags are of accesses that every thread knows of.
+    pub first_live: Tag,
+}
+
+/// Gets a live access and the thread that meets it. It says whether the same would go for any other
+/// lanes of their two warps.
+type Meets<'a> = &'a mut dyn FnMut(Tag, usize) -> bool;
+
+struct Visit<'a> {
+    tag: Tag,
+    first_live: Tag,
+    /// The bits in which a tag has to differ from a thread's own to matter.
+    others: Tag,
+    /// Records and warps that need not be met again by the present warp.
+    settled: [Tag; 3],
+    repeats: bool,
+    meets: Meets<'a>,
+}
+
+impl Visit<'_> {
+    #[inline(always)]
+    fn meet(&mut self, slot: usize, earlier: Tag, own: Tag) {
+        if earlier >= self.first_live
+            && (earlier ^ own) & self.others != 0
+            && earlier | LANE != self.settled[slot]
+        {
+            self.repeats |= earlier >= self.tag;
+            if (self.meets)(earlier, (own & THREAD) as usize) {
+                self.settled[slot] = earlier | LANE;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn touch<const WRITES: bool>(&mut self, cells: &mut [Cell], own: Tag) {
+        for cell in cells {
+            self.meet(0, cell.write, own);
+            let [last, kept] = cell.reads;
+            if WRITES {
+                self.meet(1, last, own);
+                self.meet(2, kept, own);
+                cell.write = own;
+            } else {
+                // The second reader is of another warp if there is one, or else another thread.
+                let distance = |it: Tag| {
+                    if it < self.first_live {
+                        0
+                    } else {
+                        1 + ((it ^ own) & THREAD).min(WARP as Tag)
+                    }
+                };
+                cell.reads = [own, if distance(last) >= distance(kept) { last } else { kept }];
+            }
+        }
+    }
+}
+
+impl Cells {
+    pub fn new(granularity: u32) -> Self {
+        Self { cells: Vec::new(), granularity, first_live: 1 }
+    }
+
+    #[inline]
+    pub fn last_write(&self, address: i64) -> Tag {
+        self.cells.get(address as usize >> self.granularity).map_or(0, |it| it.write)
+    }
+
+    pub fn bytes_written(&self, end: usize) -> usize {
+        self.cells.iter().take(end >> self.granularity).filter(|it| it.write != 0).count()
+            << self.granularity
+    }
+
+    /// Enters an access, and says whether two of its threads write one cell. A thread's own earlier
+    /// accesses are handed to `meets` too, unless `are_own_ordered`.
+    pub fn enter(
+        &mut self,
+        tag: Tag,
+        footprint: &Footprint,
+        writes: bool,
+        are_own_ordered: bool,
+        meets: Meets,
+    ) -> bool {
+        let end = (footprint.range.end as usize >> self.granularity) + 2;
+        if self.cells.len() < end {
+            self.cells.resize(end, Cell::default());
+        }
+        let others = if are_own_ordered { THREAD } else { Tag::MAX };
+        let mut visit = Visit {
+            tag,
+            first_live: self.first_live,
+            others,
+            settled: [0; 3],
+            repeats: false,
+            meets,
+        };
+        match writes {
+            true => self.visit::<true>(&mut visit, footprint),
+            false => self.visit::<false>(&mut visit, footprint),
+        }
+        visit.repeats
+    }
+
+    fn visit<const WRITES: bool>(&mut self, visit: &mut Visit, footprint: &Footprint) {
+        let (shift, threads) = (self.granularity, &footprint.threads);
+        let length = (footprint.size as usize >> shift).max(1);
+        let Some(lanes) = footprint.addresses.slice(&threads.range()) else {
+            // At one address, the last thread and two neighbours stand for all. The last writer
+            // comes last, or the others would see only its new write.
+            let (address, writer) =
+                (footprint.at(threads.first()), self.last_write(footprint.range.start));
+            let last = Some(threads.range().end - 1).filter(|_| threads.len() > 2);
+            let mut some: smallvec::SmallVec<[usize; 4]> = last
+                .into_iter()
+                .chain(threads.iter().take(2))
+                .chain(last.filter(|_| WRITES))
+                .collect();
+            some.sort_by_key(|&it| writer != 0 && it == split(writer).1);
+            for thread in some {
+                visit.settled = [0; 3];
+                let start = address as usize >> shift;
+                visit.touch::<WRITES>(
+                    self.cells.get_mut(start..start + length).unwrap_or_default(),
+                    visit.tag + thread as Tag,
+                );
+            }
+            return;
+        };
+        let (common, first) = (footprint.addresses.common, threads.first());
+        for warp in bits(threads.warps()) {
+            visit.settled = [0; 3];
+            for thread in bits(threads.lanes(warp)).map(|lane| warp * WARP + lane) {
+                let start = lanes[thread - first].wrapping_add(common) as u32 as usize >> shift;
+                visit.touch::<WRITES>(
+                    self.cells.get_mut(start..start + length).unwrap_or_default(),
+                    visit.tag + thread as Tag,
+                );
+            }
+        }
+    }
+}
