@@ -1,5 +1,6 @@
 //! The last write and two readers of each cell of shared memory.
 
+use super::fault::AccessKind;
 use super::shadow::Footprint;
 use super::threads::{MOST_THREADS, WARP, bits};
 
@@ -24,6 +25,9 @@ struct Cell {
 #[derive(Default)]
 pub struct Cells {
     cells: Vec<Cell>,
+    /// Atomics do not race with each other, so the last cannot stand for the writes before it. From
+    /// the first atomic on, these hold the last plain write, and two atomics in place of the readers.
+    behind_atomics: Vec<Cell>,
     /// The bytes in a cell, as a power of two.
     pub granularity: u32,
     /// Lower tags are of accesses that every thread knows of.
@@ -33,6 +37,12 @@ pub struct Cells {
 /// Gets a live access and the thread that meets it. It says whether the same would go for any other
 /// lanes of their two warps.
 type Meets<'a> = &'a mut dyn FnMut(Tag, usize) -> bool;
+
+/// What an access does in a cell, besides meeting its last write.
+type Steps = u8;
+const MEETS_READS: Steps = 1;
+const WRITES: Steps = 2;
+const READS: Steps = 4;
 
 struct Visit<'a> {
     tag: Tag,
@@ -60,15 +70,17 @@ impl Visit<'_> {
     }
 
     #[inline(always)]
-    fn touch<const WRITES: bool>(&mut self, cells: &mut [Cell], own: Tag) {
+    fn touch<const STEPS: Steps>(&mut self, cells: &mut [Cell], own: Tag) {
         for cell in cells {
             self.meet(0, cell.write, own);
             let [last, kept] = cell.reads;
-            if WRITES {
+            if STEPS & MEETS_READS != 0 {
                 self.meet(1, last, own);
                 self.meet(2, kept, own);
+            }
+            if STEPS & WRITES != 0 {
                 cell.write = own;
-            } else {
+            } else if STEPS & READS != 0 {
                 // The second reader is of another warp if there is one, or else another thread.
                 let distance = |it: Tag| {
                     if it < self.first_live {
@@ -81,11 +93,49 @@ impl Visit<'_> {
             }
         }
     }
+
+    fn all<const STEPS: Steps>(&mut self, cells: &mut [Cell], shift: u32, footprint: &Footprint) {
+        let threads = &footprint.threads;
+        let length = (footprint.size as usize >> shift).max(1);
+        let Some(lanes) = footprint.addresses.slice(&threads.range()) else {
+            // At one address, the last thread and two neighbours stand for all. The last writer
+            // comes last, or the others would see only its new write.
+            let start = footprint.at(threads.first()) as usize >> shift;
+            let writer = cells.get(start).map_or(0, |it| it.write);
+            let last = Some(threads.range().end - 1).filter(|_| threads.len() > 2);
+            let mut some: smallvec::SmallVec<[usize; 4]> = last
+                .into_iter()
+                .chain(threads.iter().take(2))
+                .chain(last.filter(|_| STEPS & WRITES != 0))
+                .collect();
+            some.sort_by_key(|&it| writer != 0 && it == split(writer).1);
+            for thread in some {
+                self.settled = [0; 3];
+
+                self.touch::<STEPS>(
+                    cells.get_mut(start..start + length).unwrap_or_default(),
+                    self.tag + thread as Tag,
+                );
+            }
+            return;
+        };
+        let (common, first) = (footprint.addresses.common, threads.first());
+        for warp in bits(threads.warps()) {
+            self.settled = [0; 3];
+            for thread in bits(threads.lanes(warp)).map(|lane| warp * WARP + lane) {
+                let start = lanes[thread - first].wrapping_add(common) as u32 as usize >> shift;
+                self.touch::<STEPS>(
+                    cells.get_mut(start..start + length).unwrap_or_default(),
+                    self.tag + thread as Tag,
+                );
+            }
+        }
+    }
 }
 
 impl Cells {
     pub fn new(granularity: u32) -> Self {
-        Self { cells: Vec::new(), granularity, first_live: 1 }
+        Self { granularity, first_live: 1, ..Self::default() }
     }
 
     #[inline]
@@ -104,7 +154,7 @@ impl Cells {
         &mut self,
         tag: Tag,
         footprint: &Footprint,
-        writes: bool,
+        kind: AccessKind,
         are_own_ordered: bool,
         meets: Meets,
     ) -> bool {
@@ -121,48 +171,24 @@ impl Cells {
             repeats: false,
             meets,
         };
-        match writes {
-            true => self.visit::<true>(&mut visit, footprint),
-            false => self.visit::<false>(&mut visit, footprint),
+        let (shift, behind) = (self.granularity, &mut self.behind_atomics);
+        if kind == AccessKind::Atomic && behind.is_empty() {
+            behind.extend(self.cells.iter().map(|it| Cell { write: it.write, reads: [0; 2] }));
+        }
+        if !behind.is_empty() {
+            behind.resize(self.cells.len(), Cell::default());
+            match kind {
+                AccessKind::Read => visit.all::<MEETS_READS>(behind, shift, footprint),
+                AccessKind::Write => {
+                    visit.all::<{ MEETS_READS | WRITES }>(behind, shift, footprint)
+                }
+                AccessKind::Atomic => visit.all::<READS>(behind, shift, footprint),
+            }
+        }
+        match kind {
+            AccessKind::Read => visit.all::<READS>(&mut self.cells, shift, footprint),
+            _ => visit.all::<{ MEETS_READS | WRITES }>(&mut self.cells, shift, footprint),
         }
         visit.repeats
-    }
-
-    fn visit<const WRITES: bool>(&mut self, visit: &mut Visit, footprint: &Footprint) {
-        let (shift, threads) = (self.granularity, &footprint.threads);
-        let length = (footprint.size as usize >> shift).max(1);
-        let Some(lanes) = footprint.addresses.slice(&threads.range()) else {
-            // At one address, the last thread and two neighbours stand for all. The last writer
-            // comes last, or the others would see only its new write.
-            let (address, writer) =
-                (footprint.at(threads.first()), self.last_write(footprint.range.start));
-            let last = Some(threads.range().end - 1).filter(|_| threads.len() > 2);
-            let mut some: smallvec::SmallVec<[usize; 4]> = last
-                .into_iter()
-                .chain(threads.iter().take(2))
-                .chain(last.filter(|_| WRITES))
-                .collect();
-            some.sort_by_key(|&it| writer != 0 && it == split(writer).1);
-            for thread in some {
-                visit.settled = [0; 3];
-                let start = address as usize >> shift;
-                visit.touch::<WRITES>(
-                    self.cells.get_mut(start..start + length).unwrap_or_default(),
-                    visit.tag + thread as Tag,
-                );
-            }
-            return;
-        };
-        let (common, first) = (footprint.addresses.common, threads.first());
-        for warp in bits(threads.warps()) {
-            visit.settled = [0; 3];
-            for thread in bits(threads.lanes(warp)).map(|lane| warp * WARP + lane) {
-                let start = lanes[thread - first].wrapping_add(common) as u32 as usize >> shift;
-                visit.touch::<WRITES>(
-                    self.cells.get_mut(start..start + length).unwrap_or_default(),
-                    visit.tag + thread as Tag,
-                );
-            }
-        }
     }
 }

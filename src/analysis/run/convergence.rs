@@ -2,11 +2,14 @@
 
 use super::fault::{Fault, FaultKind, Party};
 use super::machine::{Doubt, Group, Machine, Wait};
+use super::plan::{Role, Step};
 use super::threads::{Threads, WARP, WARPS_IN_WARPGROUP, bits};
 use super::value::{Known, Numbers, Opaque, Origin, Value};
 use crate::ir::{Barrier, Collective, Inst, InstId, Operation};
 use crate::isa::modifier::Mode;
 use crate::isa::{Effects, OperandName};
+
+const MOST_STEPS_AHEAD: usize = 256;
 
 impl<'a> Machine<'a> {
     /// Who has to come to `inst` together. Before sm_70 every barrier is aligned.
@@ -119,6 +122,7 @@ impl<'a> Machine<'a> {
             self.check_exited(inst, party, &group.threads, &missing);
             return true;
         }
+        self.check_gone_round(inst, party, &group.threads, &late);
         let span = if party == Party::Warpgroup { WARPS_IN_WARPGROUP } else { 1 };
         let is_held = |warp: usize| late.warps() >> (warp - warp % span) & ((1 << span) - 1) != 0;
         let held = group.threads.masked(|warp| u32::from(is_held(warp)).wrapping_neg());
@@ -128,6 +132,36 @@ impl<'a> Machine<'a> {
         let held = group.split_off(held);
         self.groups.push(Group { wait: Wait::Convergence(self.events), ..held });
         true
+    }
+
+    /// Lanes that have gone round `inst` by their numbers alone never come to it, whichever paths
+    /// they take from there.
+    fn check_gone_round(&mut self, inst: Inst, party: Party, present: &Threads, late: &Threads) {
+        let fault = self.divergence(inst, party, present, late);
+        let Some(other) = fault.other.filter(|_| self.doubt < Doubt::Bound && !self.is_blind)
+        else {
+            return;
+        };
+        let Some(ahead) = self.groups.iter().find(|it| it.threads.contains(other.thread)) else {
+            return;
+        };
+        let follows = |step: &Step| {
+            (step.block, step.inst) > (inst.block(), inst.id)
+                && self.analysis.postdominators().dominates(step.block, inst.block())
+        };
+        let steps = &self.plan.steps[ahead.position..];
+        let is_parted_here = self.forks.last().is_some_and(|it| it.inst == other.inst);
+        if !is_parted_here || ahead.wait != Wait::No || !steps.first().is_some_and(follows) {
+            return;
+        }
+        // A member mask lets its lanes exit, or come to another instruction of the kind.
+        let mut waits = steps.iter().take(MOST_STEPS_AHEAD).map(|it| (it, self.ir.inst(it.inst)));
+        let next = waits.find(|it| it.0.role != Role::Leaves && self.party(it.1).is_some());
+        if party != Party::Members || next.is_some_and(|it| follows(it.0) && it.1.guard().is_none())
+        {
+            self.report(fault);
+            self.stop(false);
+        }
     }
 
     /// A barrier or a member mask excuses threads that have exited, unless they went round it first.

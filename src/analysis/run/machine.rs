@@ -459,6 +459,9 @@ impl<'a> Machine<'a> {
                 |it: Option<Queue>| matches!(it, Some(Queue::Bulk | Queue::TensorLoad) | None);
             let left = self.works.pending().filter(|it| matters(it.queue));
             let left = left.filter(|work| work.queue.is_some() || self.mbarriers.is_never_tested);
+            // Persistent kernels that ship wait for each bulk store but their last.
+            let is_last_of_loop = self.is_cut_short && self.works.has_waited_for_bulk;
+            let left = left.filter(|work| !is_last_of_loop || work.missed_by.is_some());
             let left = left.filter_map(|work| {
                 let mut starters = work.threads.iter();
                 let thread = starters.find(|&it| {

@@ -158,7 +158,8 @@ impl Machine<'_> {
     }
 
     pub fn touch(&mut self, mut record: Record, footprint: Footprint) {
-        let (writes, is_async) = (record.kind != AccessKind::Read, record.work.is_some());
+        let (kind, is_async) = (record.kind, record.work.is_some());
+        let writes = kind != AccessKind::Read;
         let Some(tag) = Tag::try_from((self.shadow.records.len() + 2) * MOST_THREADS)
             .ok()
             .map(|it| it - MOST_THREADS as Tag)
@@ -192,7 +193,7 @@ impl Machine<'_> {
                 .collect();
             for (tag, footprint) in near {
                 self.budget.spend(footprint.threads.len() / 8);
-                shadow.cells.enter(tag, &footprint, false, true, &mut |_, _| true);
+                shadow.cells.enter(tag, &footprint, AccessKind::Read, true, &mut |_, _| true);
             }
             let (range, is_full) = (&footprint.range, shadow.live_writes.len() == MOST_RANGES);
             match shadow.live_writes.iter_mut().rfind(|it| is_full || overlap(it, range)) {
@@ -208,10 +209,10 @@ impl Machine<'_> {
                 * (footprint.size as usize >> shadow.cells.granularity).max(1))
             .div_ceil(16),
         );
-        self.find_race(tag, &footprint, writes);
+        self.find_race(tag, &footprint, kind);
     }
 
-    fn find_race(&mut self, tag: Tag, footprint: &Footprint, writes: bool) {
+    fn find_race(&mut self, tag: Tag, footprint: &Footprint, kind: AccessKind) {
         let (mut cells, shadow) = (std::mem::take(&mut self.shadow.cells), &self.shadow);
         let reported = shadow
             .reported
@@ -223,7 +224,7 @@ impl Machine<'_> {
         let repeats = cells.enter(
             tag,
             footprint,
-            writes,
+            kind,
             shadow.in_flight.is_empty(),
             &mut |earlier, thread| {
                 let (index, other) = split(earlier);

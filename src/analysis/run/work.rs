@@ -30,7 +30,7 @@ pub struct Work {
     /// A commit or a wait that was meant for it, but is of another queue.
     stray: Option<InstId>,
     /// The last wait that left it pending.
-    missed_by: Option<InstId>,
+    pub missed_by: Option<InstId>,
 }
 
 impl Work {
@@ -97,6 +97,7 @@ impl Work {
 pub struct Works {
     pub all: Vec<Work>,
     pending: Vec<WorkId>,
+    pub has_waited_for_bulk: bool,
 }
 
 impl Works {
@@ -161,6 +162,7 @@ impl Works {
         only_reads: bool,
         now: Time,
     ) {
+        self.has_waited_for_bulk |= queue == Queue::Bulk;
         self.each(queue, threads, |work, warps| {
             let is_old =
                 |&warp: &usize| left.is_none_or(|left| u64::from(work.commits[warp]) > left);
