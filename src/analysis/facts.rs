@@ -340,7 +340,10 @@ impl Facts {
                 }
             },
             Source::Variable(id) => {
-                let pointer = Pointer::In(analysis.ir.variables[id as usize].space);
+                let variable = &analysis.ir.variables[id as usize];
+                // To take the address of a device function's parameter may move it to local memory.
+                let may_move = variable.space == StateSpace::Param && !variable.is_kernel_parameter;
+                let pointer = if may_move { Pointer::Unknown } else { Pointer::In(variable.space) };
                 Fact { base: Base::Variable(id), pointer, ..Fact::number(0) }
             }
             Source::Special(special) => {

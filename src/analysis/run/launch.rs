@@ -32,6 +32,8 @@ pub enum BlockSize {
 
 /// The likeliest come first.
 const LINES: [u32; 11] = [256, 128, 64, 32, 512, 1024, 96, 192, 384, 160, 768];
+/// Blocks of less than a warp are rare, but they explain arrays that are too small for any other.
+const SHORT_LINES: [u32; 3] = [16, 8, 4];
 const WIDTHS: [u32; 10] = [32, 16, 8, 64, 4, 128, 2, 256, 1, 512];
 
 /// The shapes to try, from the likeliest. The first is small if `is_per_warp`: then one warp is
@@ -77,6 +79,9 @@ pub fn shapes(ir: &Ir, size: BlockSize, is_per_warp: bool) -> Vec<[u32; 3]> {
         }
         shapes.push([threads, 1, 1]);
     }
+    shapes.extend(
+        SHORT_LINES.into_iter().filter(|&it| it <= most && stated.is_none()).map(|it| [it, 1, 1]),
+    );
     let mut seen = rustc_hash::FxHashSet::default();
     shapes.retain(|it| seen.insert(*it));
     shapes

@@ -197,6 +197,9 @@ impl Search<'_> {
         let (mut most_used, mut forks) = (0, 0);
         let mut first = Some(first);
         for &shape in &self.shapes {
+            if witness.is_some() && self.launch(shape).threads() < WARP {
+                break;
+            }
             let (launch, outcome) = (
                 self.launch(shape),
                 first.take().unwrap_or_else(|| self.run(shape, Guesses::BlockSize, guide)),
@@ -212,6 +215,8 @@ impl Search<'_> {
                 && !outcome.traps;
             // Where only a row's number can part two threads, one row shows nothing.
             let is_degenerate = is_flat(&shape) && !is_flat(&self.shapes[0]) && most_used == 0;
+            // A shape of as many threads that keeps a race within warps is the one that was meant.
+            let is_as_large = witness.as_ref().is_some_and(|it| it.0.threads() == launch.threads());
             let clears = |fault: &Fault, outcome: &Outcome| match fault.kind {
                 FaultKind::Race { .. } if is_degenerate => false,
                 FaultKind::Overrun { .. } | FaultKind::Unwritten if !is_bounded => {
@@ -219,7 +224,7 @@ impl Search<'_> {
                 }
                 _ => {
                     suits
-                        && !outcome.shows(fault)
+                        && (is_as_large || !outcome.shows(fault))
                         && !outcome
                             .faults
                             .iter()

@@ -5,7 +5,7 @@ use super::fault::{AccessKind, Fault, FaultKind, Latency};
 use super::machine::{Doubt, Machine};
 use super::shadow::{Precision, Record};
 use super::threads::WARP;
-use crate::ir::{Inst, Operation};
+use crate::ir::{Inst, Operation, Operator};
 use crate::isa::Effects;
 
 /// An access, and the one of its threads that is in question.
@@ -40,6 +40,7 @@ impl Machine<'_> {
             || !is_evidence(before, now)
             || self.is_allowed(sides)
             || self.keeps_value(sides)
+            || self.is_hoisted(sides)
         {
             return None;
         }
@@ -126,6 +127,31 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether the reader makes no use of its load: for `if (tid == 0 && x > 0) x = ...`, a compiler has
+    /// all threads load `x`.
+    fn is_hoisted(&self, [(before, reader), (now, _)]: [Side; 2]) -> bool {
+        let (load, store) = (self.ir.inst(before.inst), self.ir.inst(now.inst));
+        if before.kind != AccessKind::Read
+            || now.threads.contains(reader)
+            || self.ir.cfg.predecessors(store.block()) != [load.block()]
+        {
+            return false;
+        }
+        let insts = || self.ir.cfg.instructions(load.block()).map(|it| self.ir.inst(it));
+        let combines = |it: Inst| matches!(it.operation(), Operation::Compute(it) if matches!(it.operator, Operator::And | Operator::Or) && it.output.bits == 1);
+        let tests =
+            |it: Inst| it.block() == load.block() && matches!(it.operation(), Operation::Test(..));
+        let reads = |it: &Inst| {
+            it.inputs().any(|it| {
+                it.1.register().is_some()
+                    && load.outputs().any(|out| out.register() == it.1.register())
+            })
+        };
+        insts().any(combines)
+            && self.budget.spend(self.ir.len() / 4)
+            && self.ir.reachable().filter(reads).all(|it| tests(it) || it.block() == store.block())
+    }
+
     /// Whether on some path a store only puts back what the thread has loaded from there.
     fn may_store_back(&self, store: Inst) -> bool {
         const MOST_WRITERS: usize = 4;
@@ -156,6 +182,12 @@ fn is_evidence(one: &Record, other: &Record) -> bool {
             one.addresses.identity() == other.addresses.identity()
                 && one.is_crowded
                 && one.kind != other.kind
+        }
+        // The bound on the threads may be the very size that keeps two guessed regions apart.
+        (Precision::Guessed, Precision::Guessed)
+            if one.doubt.min(other.doubt) >= Doubt::Bound && one.work.is_none() =>
+        {
+            false
         }
         // Guessed indices may be clamped to one place, with one value.
         (Precision::Guessed, _) | (_, Precision::Guessed) => one.kind != other.kind,
