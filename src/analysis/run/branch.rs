@@ -114,6 +114,7 @@ impl<'a> Machine<'a> {
             let gap =
                 |thread: usize| a.numbers.at(thread).wrapping_sub(b.numbers.at(thread)) as i32;
             let ends = [threads.first(), threads.range().end - 1];
+            self.bound_splits_warp = gap(ends[0]) != gap(ends[1].min(ends[0] | (WARP - 1)));
             extremes = if gap(ends[0]) <= gap(ends[1]) { ends } else { [ends[1], ends[0]] };
         }
         let (none, mut is_certain, mut holds) =
@@ -333,7 +334,7 @@ impl<'a> Machine<'a> {
         let end = &mut group.doubts[doubt as usize];
         *end = region.end.max(*end);
         if doubt == Doubt::Bound && !is_early_exit {
-            group.bound_check = Some(jump);
+            group.bound_check = Some((jump, self.bound_splits_warp));
         }
     }
 

@@ -95,24 +95,7 @@ impl<'a> Machine<'a> {
     /// Whether some of the group can run `inst` now. The warps that cannot are left waiting.
     pub fn converge(&mut self, group: &mut Group, inst: Inst) -> bool {
         let Some(party) = self.party(inst) else { return true };
-        if let Some(bound) =
-            group.bound_check.or(Some(inst.id)
-                .filter(|_| self.doubt == Doubt::Bound && group.doubt() < Doubt::Bound))
-        {
-            let is_whole = party != Party::Members
-                || inst
-                    .named(OperandName::Membermask)
-                    .and_then(|it| it.constant())
-                    .is_some_and(|it| it as u32 == u32::MAX);
-            let is_new =
-                !self.outcome.faults.iter().any(|it| it.kind == FaultKind::MayDiverge(party));
-            if is_whole && is_new {
-                self.report(
-                    Fault::new(FaultKind::MayDiverge(party), inst.id, group.threads.first())
-                        .with(bound, group.threads.first()),
-                );
-            }
-        }
+        self.check_bound(group, inst, party);
         if std::mem::take(&mut group.is_paired) {
             return true;
         }
@@ -132,6 +115,34 @@ impl<'a> Machine<'a> {
         let held = group.split_off(held);
         self.groups.push(Group { wait: Wait::Convergence(self.events), ..held });
         true
+    }
+
+    /// Reports `inst` if a test of the threads' numbers against an unknown bound may keep some from it.
+    fn check_bound(&mut self, group: &Group, inst: Inst, party: Party) {
+        let is_guarded = self.doubt == Doubt::Bound && group.doubt() < Doubt::Bound;
+        let (bound, splits_warp, after) = match group.bound_check {
+            _ if is_guarded => (inst.id, self.bound_splits_warp, group.position + 1),
+            Some((jump, splits_warp)) => (
+                jump,
+                splits_warp,
+                self.plan.start(self.plan.joins[self.ir.inst(jump).block() as usize]),
+            ),
+            None => return,
+        };
+        let mask = inst.named(OperandName::Membermask).and_then(|it| it.constant());
+        let matters = match party {
+            // Warps that go round a barrier and never come to another are excused when they exit.
+            Party::Block => self.attempt.guide.contents(after..self.plan.steps.len()).waits,
+            Party::Members => splits_warp && mask.is_some_and(|it| it as u32 == u32::MAX),
+            _ => splits_warp,
+        };
+        let (kind, thread) = (FaultKind::MayDiverge(party), group.threads.first());
+        if matters
+            && group.position < after
+            && !self.outcome.faults.iter().any(|it| it.kind == kind)
+        {
+            self.report(Fault::new(kind, inst.id, thread).with(bound, thread));
+        }
     }
 
     /// Lanes that have gone round `inst` by their numbers alone never come to it, whichever paths

@@ -58,8 +58,8 @@ pub struct Group {
     pub wait: Wait,
     /// For each kind of doubt, the block at which it ends.
     pub doubts: [BlockId; 5],
-    /// A branch on a bound, if the threads that it turns away have work left.
-    pub bound_check: Option<InstId>,
+    /// A branch on a bound, if the threads that it turns away have work left, and whether it may split a warp.
+    pub bound_check: Option<(InstId, bool)>,
     /// The test of an mbarrier that last failed, and how many have failed in a row.
     pub failed_test: Option<(Position, u8)>,
     /// Until this block, the path is not the one that the made-up data would take.
@@ -160,6 +160,8 @@ pub struct Machine<'a> {
     pub forks: Vec<Fork>,
     /// Whether the groups are where they are by the numbers of their threads alone.
     pub are_paths_exact: bool,
+    /// Whether the last bound that was guessed could have fallen within a warp.
+    pub bound_splits_warp: bool,
     pub has_guessed_exits: bool,
     /// Whether a loop was cut short, so that counts need not add up.
     pub is_cut_short: bool,
@@ -215,6 +217,7 @@ impl<'a> Machine<'a> {
             steps_run: 0,
             forks: Vec::new(),
             are_paths_exact: true,
+            bound_splits_warp: false,
             has_guessed_exits: false,
             is_cut_short: false,
             is_blind: false,

@@ -151,7 +151,15 @@ impl Search<'_> {
         let launch = self.launch(self.shapes[0]);
         let (doubtful, sure): (Vec<Fault>, Vec<Fault>) =
             first.faults.iter().partition(|it| it.is_only_suspicious());
-        let mut found: Vec<_> = doubtful.into_iter().map(|it| (it, launch)).collect();
+        // An overrun by a later thread may only mean that the block is not of this shape.
+        let is_shape_sure = match self.subject.block_size {
+            BlockSize::AtMost(_) => self.shapes.iter().all(|it| it[1] * it[2] == 1),
+            size => size != BlockSize::Unknown,
+        };
+        let holds = |it: &Fault| {
+            is_shape_sure || it.at.thread == 0 || !matches!(it.kind, FaultKind::Overrun { .. })
+        };
+        let mut found: Vec<_> = doubtful.into_iter().filter(holds).map(|it| (it, launch)).collect();
         if sure.is_empty() {
             return found;
         }
