@@ -131,8 +131,10 @@ impl<'a> Machine<'a> {
         };
         let mask = inst.named(OperandName::Membermask).and_then(|it| it.constant());
         let matters = match party {
-            // Warps that go round a barrier and never come to another are excused when they exit.
-            Party::Block => self.attempt.guide.contents(after..self.plan.steps.len()).waits,
+            // Whole warps that go round a barrier and come to no other are excused when they exit.
+            Party::Block => {
+                splits_warp || self.attempt.guide.contents(after..self.plan.steps.len()).waits
+            }
             Party::Members => splits_warp && mask.is_some_and(|it| it as u32 == u32::MAX),
             _ => splits_warp,
         };

@@ -143,6 +143,7 @@ impl<'a> Machine<'a> {
                 && !self.mbarriers.may_lack_init
                 && !is_skipped
             {
+                self.mbarriers.may_lack_init = true;
                 let fault = Fault::new(
                     FaultKind::MbarrierUnset { is_invalidated: invalidated.is_some() },
                     inst.id,

@@ -172,7 +172,12 @@ impl Search<'_> {
         let Some((launch, mut faults)) = witness else { return found };
         if launch.block != self.shapes[0] {
             // The first shape does not suit, so what it suggested is idle, and later runs do better.
-            found.clear();
+            let again = self.run(launch.block, Guesses::BlockSize, guide).faults;
+            found = again
+                .into_iter()
+                .filter(|it| it.is_only_suspicious() && holds(it))
+                .map(|it| (it, launch))
+                .collect();
             self.shapes.sort_by_key(|&it| it != launch.block);
         }
         for guesses in [Guesses::Ones, Guesses::Large, Guesses::Small] {

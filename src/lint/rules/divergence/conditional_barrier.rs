@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     summary: "A barrier of the block under a test of the thread's number against an unknown bound.",
     explanation: "\
 The kernel is right only if the bound falls between blocks, as when the host rounds a size up. \
-Otherwise some threads go round the barrier to a later one, as for `divergent-barrier`.",
+Otherwise some threads go round the barrier, as for `divergent-barrier`.",
     bad: "\
 .entry k(.param .u64 out, .param .u32 n)
 {
@@ -23,7 +23,6 @@ Otherwise some threads go round the barrier to a later one, as for `divergent-ba
     bar.sync 0;
 JOIN:
     st.global.u32 [%rd1+4], 0;
-    bar.sync 0;
 }
 ",
     good: "\
