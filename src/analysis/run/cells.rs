@@ -71,26 +71,40 @@ impl Visit<'_> {
 
     #[inline(always)]
     fn touch<const STEPS: Steps>(&mut self, cells: &mut [Cell], own: Tag) {
-        for cell in cells {
-            self.meet(0, cell.write, own);
-            let [last, kept] = cell.reads;
-            if STEPS & MEETS_READS != 0 {
-                self.meet(1, last, own);
-                self.meet(2, kept, own);
+        let Some((first, rest)) = cells.split_first_mut() else { return };
+        let mut before = *first;
+        let mut after = self.updated::<STEPS>(before, own);
+        *first = after;
+        // The cells of a wide access mostly have one history.
+        for cell in rest {
+            if *cell != before {
+                (before, after) = (*cell, self.updated::<STEPS>(*cell, own));
             }
-            if STEPS & WRITES != 0 {
-                cell.write = own;
-            } else if STEPS & READS != 0 {
-                // The second reader is of another warp if there is one, or else another thread.
-                let distance = |it: Tag| {
-                    if it < self.first_live {
-                        0
-                    } else {
-                        1 + ((it ^ own) & THREAD).min(WARP as Tag)
-                    }
-                };
-                cell.reads = [own, if distance(last) >= distance(kept) { last } else { kept }];
+            *cell = after;
+        }
+    }
+
+    #[inline(always)]
+    fn updated<const STEPS: Steps>(&mut self, cell: Cell, own: Tag) -> Cell {
+        self.meet(0, cell.write, own);
+        let [last, kept] = cell.reads;
+        if STEPS & MEETS_READS != 0 {
+            self.meet(1, last, own);
+            self.meet(2, kept, own);
+        }
+        if STEPS & WRITES != 0 {
+            Cell { write: own, ..cell }
+        } else if STEPS & READS != 0 {
+            // The second reader is of another warp if there is one, or else another thread.
+            let distance = |it: Tag| {
+                if it < self.first_live { 0 } else { 1 + ((it ^ own) & THREAD).min(WARP as Tag) }
+            };
+            Cell {
+                reads: [own, if distance(last) >= distance(kept) { last } else { kept }],
+                ..cell
             }
+        } else {
+            cell
         }
     }
 
