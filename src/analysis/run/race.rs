@@ -8,6 +8,8 @@ use super::threads::WARP;
 use crate::ir::{Inst, Operation, Operator};
 use crate::isa::Effects;
 
+const NEIGHBOURING_BYTES: u32 = 16;
+
 /// An access, and the one of its threads that is in question.
 type Side<'r> = (&'r Record, usize);
 
@@ -169,6 +171,22 @@ impl Machine<'_> {
     }
 }
 
+/// Whether `bounded` starts below the part of dynamic memory that `other` uses, and only gets there by
+/// a guess at how many threads take part.
+fn runs_into(bounded: &Record, other: &Record) -> bool {
+    let ends = |it: &Record| {
+        [it.threads.first(), it.threads.range().end - 1]
+            .map(|thread| it.addresses.at(thread) as u32)
+    };
+    let ([start, end], [one, another]) = (ends(bounded), ends(other));
+    bounded.is_dynamic
+        && bounded.doubt >= Doubt::Bound
+        && bounded.work.is_none()
+        && other.work.is_none()
+        && start < end
+        && start.saturating_add(NEIGHBOURING_BYTES) < one.min(another)
+}
+
 /// Whether a real launch has both accesses, at addresses that meet.
 fn is_evidence(one: &Record, other: &Record) -> bool {
     // A condition on data may pick just one thread, unless the two are in its rival arms.
@@ -176,6 +194,7 @@ fn is_evidence(one: &Record, other: &Record) -> bool {
         && other.doubt == Doubt::Data
         && (one.kind == other.kind || one.threads.meets(&other.threads));
     match (one.precision, other.precision) {
+        _ if runs_into(one, other) || runs_into(other, one) => false,
         _ if are_picked || one.doubt.max(other.doubt) == Doubt::Unmodelled => false,
         // With fewer places than threads, some two collide whatever the data is.
         (Precision::MadeUp, Precision::MadeUp) => {

@@ -75,6 +75,8 @@ pub struct Record {
     pub addresses: Numbers,
     /// Whether it has more threads than its variable has places for them.
     pub is_crowded: bool,
+    /// Whether it is in dynamic shared memory, where the ends of the arrays are not known.
+    pub is_dynamic: bool,
 }
 
 #[derive(Default)]
@@ -154,6 +156,7 @@ impl Machine<'_> {
             threads: self.block.clone(),
             addresses: Numbers::default(),
             is_crowded: false,
+            is_dynamic: false,
         }
     }
 
@@ -168,6 +171,7 @@ impl Machine<'_> {
         };
         (record.threads, record.addresses) =
             (footprint.threads.clone(), footprint.addresses.clone());
+        record.is_dynamic = matches!(footprint.home, Home::Variable(id) if self.ir.variables[id as usize].size.is_none());
         if record.precision == Precision::MadeUp {
             let room = self.layout.extent(footprint.home, self.attempt.launch).0;
             record.is_crowded =
