@@ -282,7 +282,12 @@ impl Machine<'_> {
                 .map(split);
             let is_unfenced = |&(index, _): &(usize, usize)| {
                 let store = &shadow.records[index];
-                store.work.is_none() && shadow.fenced_at.iter().all(|&it| it < store.time)
+                // Arrivals at an mbarrier need no fence, as its set-up does.
+                let is_arrival =
+                    store.kind == AccessKind::Atomic && record.kind == AccessKind::Atomic;
+                store.work.is_none()
+                    && !is_arrival
+                    && shadow.fenced_at.iter().all(|&it| it < store.time)
             };
             if let Some((index, thread)) = stores.find(is_unfenced) {
                 let fault = Fault::new(FaultKind::Unfenced, inst.id, footprint.threads.first())
