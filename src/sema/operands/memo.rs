@@ -45,7 +45,10 @@ impl Key {
             Some(u64::from_le_bytes(bytes.get(first..first + MOST_NODES)?.try_into().ok()?) & mask)
         };
         let (forms, classes) = (word(&instruction.body.forms)?, word(&names.classes)?);
-        Some(Self { forms, classes, mnemonic: instruction.mnemonic().serial })
+        // A guard is a node like any other: `@p ret` must not vouch for `ret p`.
+        let mnemonic =
+            instruction.mnemonic().serial << 1 | u64::from(instruction.guard().is_some());
+        Some(Self { forms, classes, mnemonic })
     }
 
     #[inline(always)]
