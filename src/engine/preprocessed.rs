@@ -144,17 +144,30 @@ impl<'s> Preprocessed<'s> {
 
 /// A `{` that is never closed, in a text that lacks a header's macros.
 fn unclosed_block(text: &[u8]) -> Option<Finding> {
-    let mut open = Vec::new();
+    // A macro at the end may close it. Lines play no part in this, since formatting moves them.
+    let (mut open, mut parentheses) = (Vec::new(), 0_usize);
+    let (mut is_at_start, mut ends_in_macro) = (true, false);
     for (kind, span) in tokens(text) {
         match kind {
             TokenKind::OpenBrace => open.push(span),
             TokenKind::CloseBrace => _ = open.pop(),
+            TokenKind::OpenParen => parentheses += 1,
+            TokenKind::CloseParen => parentheses = parentheses.saturating_sub(1),
             _ => {}
         }
+        match kind {
+            _ if parentheses > 0 => {}
+            TokenKind::Semicolon => is_at_start = true,
+            TokenKind::OpenBrace | TokenKind::CloseBrace | TokenKind::Colon => {
+                (is_at_start, ends_in_macro) = (true, false);
+            }
+            TokenKind::LineComment | TokenKind::BlockComment => {}
+            _ => {
+                ends_in_macro &= !std::mem::take(&mut is_at_start);
+                ends_in_macro |= text.get(span.start as usize).is_some_and(u8::is_ascii_uppercase);
+            }
+        }
     }
-    // A macro on the last line may close it.
-    let last = text.lines().next_back()?.trim_ascii();
-    let ends_in_macro = last.first().is_some_and(u8::is_ascii_uppercase) && !last.ends_with(b":");
     let opening = open.pop().filter(|_| !ends_in_macro)?;
     Some(Finding::new(SYNTAX, Severity::Error, opening, "this `{` is never closed"))
 }

@@ -290,3 +290,14 @@ fn the_rule_keeps_its_name() {
         .write("ptxfmt.toml", "[lint]\nselect = [\"suspicious\"]\nignore = [\"preprocessor\"]\n");
     project.run("--check").exits(0);
 }
+
+#[test]
+fn layout_does_not_decide_whether_a_macro_may_close_a_block() {
+    let formats = |end: &str| {
+        let source = format!("#include \"absent.h\"\n{{\n{end}");
+        let (style, rules) = (ptxfmt::Style::default(), ptxfmt::Selection::none());
+        ptxfmt::format(source.as_bytes(), &style, rules).text.is_ok()
+    };
+    assert!(formats("ret; END // of the kernel") && formats("ret;\nEND\n"));
+    assert!(!formats("STEP; ret;") && !formats("STEP;\nret;\n"));
+}
