@@ -146,7 +146,7 @@ impl<'s> Preprocessed<'s> {
 fn unclosed_block(text: &[u8]) -> Option<Finding> {
     // A macro at the end may close it. Lines play no part in this, since formatting moves them.
     let (mut open, mut parentheses) = (Vec::new(), 0_usize);
-    let (mut is_at_start, mut ends_in_macro) = (true, false);
+    let (mut is_at_start, mut may_be_over, mut ends_in_macro) = (true, false, false);
     for (kind, span) in tokens(text) {
         match kind {
             TokenKind::OpenBrace => open.push(span),
@@ -163,8 +163,12 @@ fn unclosed_block(text: &[u8]) -> Option<Finding> {
             }
             TokenKind::LineComment | TokenKind::BlockComment => {}
             _ => {
-                ends_in_macro &= !std::mem::take(&mut is_at_start);
-                ends_in_macro |= text.get(span.start as usize).is_some_and(u8::is_ascii_uppercase);
+                let first = text.get(span.start as usize).copied().unwrap_or_default();
+                let starts = std::mem::take(&mut is_at_start);
+                ends_in_macro = ends_in_macro && !starts
+                    || (starts || may_be_over) && first.is_ascii_uppercase();
+                // A `.loc` and the call of a macro need no semicolon.
+                may_be_over = first.is_ascii_digit() || kind == TokenKind::CloseParen;
             }
         }
     }

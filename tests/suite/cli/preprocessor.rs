@@ -299,5 +299,7 @@ fn layout_does_not_decide_whether_a_macro_may_close_a_block() {
         ptxfmt::format(source.as_bytes(), &style, rules).text.is_ok()
     };
     assert!(formats("ret; END // of the kernel") && formats("ret;\nEND\n"));
+    assert!(formats(".loc 1 2 3\nEND\n") && formats("step(1)\nEND\n"));
+    assert!(!formats("bra DONE;\n") && !formats("mov.u32 %r1, SIZE"));
     assert!(!formats("STEP; ret;") && !formats("STEP;\nret;\n"));
 }
