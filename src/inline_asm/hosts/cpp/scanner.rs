@@ -3,13 +3,13 @@
 use std::iter::Peekable;
 
 use bstr::ByteSlice;
-use memchr::{memchr_iter, memmem};
+use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use super::code;
 use super::directives::Directives;
 use super::statement::{Reader, Setting};
-use super::token::Token;
+use super::token::{Token, line_length};
 use crate::inline_asm::hosts::Scan;
 use crate::inline_asm::literal::{is_name_byte, leading};
 use crate::inline_asm::statement::{Processor, Promise};
@@ -130,8 +130,7 @@ impl<'s, Tokens: Iterator<Item = (Token, Span)>> Scanner<'s, Tokens> {
             return None;
         }
         let text = &self.source[hash.end as usize..];
-        let is_continued = |&end: &usize| matches!(text[..end], [.., b'\\'] | [.., b'\\', b'\r']);
-        let length = memchr_iter(b'\n', text).find(|end| !is_continued(end)).unwrap_or(text.len());
+        let length = line_length(text);
         let (line, span) =
             (text[..length].trim_ascii(), Span::new(hash.start, hash.end + length as u32));
         let (command, rest) = line.split_at(leading(line, is_name_byte).len());
@@ -263,8 +262,7 @@ impl<'s, Tokens: Iterator<Item = (Token, Span)>> Scanner<'s, Tokens> {
                 rest.split_at(rest.iter().take_while(|it| it.0 == Token::Word).count());
             let mut depth = 0;
             let close = rest.iter().position(|&(token, _)| {
-                depth +=
-                    i32::from(token == Token::OpenParen) - i32::from(token == Token::CloseParen);
+                depth += token.nesting();
                 depth == 0
             });
             let written = expansion.locate(*keyword).start;

@@ -68,7 +68,7 @@ fn span_of(tokens: Tokens) -> Span {
 fn split(tokens: Tokens<'_>, separator: Token) -> impl Iterator<Item = Tokens<'_>> {
     let mut depth = 0;
     tokens.split(move |&(token, _)| {
-        depth += i32::from(token == Token::OpenParen) - i32::from(token == Token::CloseParen);
+        depth += token.nesting();
         depth == 0 && token == separator
     })
 }
@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
         let (source, mut text) = (self.text(), MappedText::default());
         let mut depth = 0;
         let is_literal = tokens.iter().map(|&(token, span)| {
-            depth += i32::from(token == Token::OpenParen) - i32::from(token == Token::CloseParen);
+            depth += token.nesting();
             (token == Token::String && depth == 0, span)
         });
         for (is_literal, span) in is_literal {
@@ -196,7 +196,7 @@ impl<'a> Reader<'a> {
             let [(OpenParen, open), inside @ ..] = rest else { return None };
             let mut depth = 1;
             let close = inside.iter().position(|&(token, _)| {
-                depth += i32::from(token == OpenParen) - i32::from(token == CloseParen);
+                depth += token.nesting();
                 depth == 0
             })?;
             let (constraint, end) = (literals.first()?.1.to(literals.last()?.1), inside[close].1);

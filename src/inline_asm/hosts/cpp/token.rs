@@ -48,10 +48,22 @@ pub enum Token {
     Other,
 }
 
-fn line_comment(lexer: &mut Lexer) {
-    let text = lexer.remainder();
+impl Token {
+    /// What it adds to the number of open parentheses.
+    pub fn nesting(self) -> i32 {
+        i32::from(self == Self::OpenParen) - i32::from(self == Self::CloseParen)
+    }
+}
+
+/// The length of the first line, with those that a backslash joins to it.
+pub fn line_length(text: &[u8]) -> usize {
     let is_continued = |end: usize| matches!(text[..end], [.., b'\\'] | [.., b'\\', b'\r']);
-    lexer.bump(memchr_iter(b'\n', text).find(|&end| !is_continued(end)).unwrap_or(text.len()));
+    memchr_iter(b'\n', text).find(|&end| !is_continued(end)).unwrap_or(text.len())
+}
+
+fn line_comment(lexer: &mut Lexer) {
+    let length = line_length(lexer.remainder());
+    lexer.bump(length);
 }
 
 fn block_comment(lexer: &mut Lexer) {
