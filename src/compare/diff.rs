@@ -13,7 +13,7 @@ use super::{Change, DiffLine};
 use crate::demangle::demangle;
 use crate::fmt::Style;
 use crate::source::Span;
-use crate::view::{Part, Statement};
+use crate::view::{Part, Statement, UNLIMITED_WIDTH};
 
 const CONTEXT_LINES: usize = 2;
 
@@ -27,7 +27,7 @@ pub fn change(function: Option<String>, old: &Listing, new: &Listing) -> Change 
     let removed = changed().map(|edit| instructions(&old.lines[edit.old_range()])).sum();
 
     let names = new.privates.iter().map(|it| new.module.text(it.name)).collect();
-    let style = Style { line_width: u32::MAX as usize >> 1, ..Style::default() };
+    let style = Style { line_width: UNLIMITED_WIDTH, ..Style::default() };
     let writer = Writer { old, new, counterparts, names, style };
     let hunks = similar::group_diff_ops(edits, CONTEXT_LINES).into_iter();
     let hunks = hunks.map(|hunk| hunk.iter().flat_map(|edit| writer.edit(edit)).collect());

@@ -134,6 +134,10 @@ fn function<'m>(old: &Side<'m>, new: &Side<'m>, pair: [Option<&'m Function>; 2])
         return None;
     }
     let name = pair[1].map(|it| new.name(it)).or(pair[0].map(|it| old.name(it)))?;
-    let name = demangle(name).unwrap_or_else(|| String::from_utf8_lossy(name).into_owned());
-    Some(diff::change(Some(name), &before, &after))
+    Some(diff::change(Some(readable(name)), &before, &after))
+}
+
+/// A name demangled, or else as it is.
+fn readable(name: &[u8]) -> String {
+    demangle(name).unwrap_or_else(|| String::from_utf8_lossy(name).into_owned())
 }

@@ -6,9 +6,9 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::listing::Listing;
+use super::readable;
 use super::reader::{Side, UnusedLabels};
 use crate::ast::{Function, Module};
-use crate::demangle::demangle;
 use crate::view::Part;
 
 /// Each function as it was and as it is: those of the new module in order, then those it has lost.
@@ -76,8 +76,7 @@ fn code_hash<'m>(side: &Side<'m>, function: &'m Function) -> u64 {
 
 /// A name without its types, template arguments and serial numbers.
 fn stem(name: &[u8]) -> String {
-    let full = demangle(name).unwrap_or_else(|| String::from_utf8_lossy(name).into_owned());
-    let full = full.replace("(anonymous namespace)", "");
+    let full = readable(name).replace("(anonymous namespace)", "");
     full.chars().take_while(|it| !matches!(it, '(' | '<')).filter(|it| !it.is_numeric()).collect()
 }
 

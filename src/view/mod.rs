@@ -43,6 +43,7 @@ mod variable;
 pub use function::{Directive, Location, Prototype, Statement};
 pub use item::{Header, Item, ItemKind};
 pub use print::Part;
+pub(crate) use print::UNLIMITED_WIDTH;
 pub use symbols::{Declaration, NamedOperand, Scope, Symbol, Symbols};
 pub use variable::Variable;
 

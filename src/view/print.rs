@@ -13,6 +13,9 @@ use crate::lexer::Lexer;
 use crate::lint::Selection;
 use crate::source::Span;
 
+/// A line width at which nothing is broken.
+pub(crate) const UNLIMITED_WIDTH: usize = u32::MAX as usize >> 1;
+
 /// Something that [`Module::print_part`] takes. Each of these converts into it.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -89,7 +92,7 @@ impl Module<'_> {
         let mut draft = Draft { module: self, edits, text: Vec::new() };
         let Some((before, after)) = draft.part(part.into()) else { return Ok(draft.text) };
         // The text that follows a part in its frame would count against the width.
-        let line_width = if after.is_empty() { style.line_width } else { u32::MAX as usize >> 1 };
+        let line_width = if after.is_empty() { style.line_width } else { UNLIMITED_WIDTH };
         let framed = [before.as_bytes(), &draft.text, after.as_bytes()].concat();
         let style = Style { line_width, ..style.clone() };
         let printed = engine::format(&framed, &style, Selection::none()).text?.unwrap_or(framed);
