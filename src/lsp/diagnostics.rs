@@ -13,8 +13,8 @@ use super::uri;
 use crate::config::{self, Language};
 use crate::diagnostic::{Finding, Label, Origin, Severity};
 use crate::engine;
-use crate::report::origins;
 use crate::report::text::{visible_message, visible_origin};
+use crate::report::{origins, related_origins};
 use crate::wording::counted;
 
 /// One deleted declaration can bring a finding on every line, and an editor would stall on them.
@@ -78,10 +78,8 @@ pub fn of_finding(view: &View, finding: &Finding) -> Diagnostic {
         origins(finding, |it| view.location_in(it.file.as_deref(), it.span).range.start.line + 1)
     {
         message += &format!("\n{subject}: {}", visible_origin(origin, ", "));
-        related.extend(origin.iter().enumerate().map(|(depth, origin)| {
-            let inlined = if depth > 0 { ", inlined here" } else { "" };
-            let (location, message) = (locate(view, origin), format!("{subject}{inlined}"));
-            DiagnosticRelatedInformation { location, message }
+        related.extend(related_origins(&subject, origin).map(|(origin, message)| {
+            DiagnosticRelatedInformation { location: locate(view, origin), message }
         }));
     }
     if let Some(help) = &finding.help {

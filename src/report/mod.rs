@@ -202,6 +202,17 @@ pub(crate) fn origins(
     own.into_iter().chain(related)
 }
 
+/// Each position of an origin, with its message as a related location.
+pub(crate) fn related_origins<'o>(
+    subject: &str,
+    origin: &'o [Origin],
+) -> impl Iterator<Item = (&'o Origin, String)> {
+    origin.iter().enumerate().map(move |(depth, position)| {
+        let inlined = if depth > 0 { ", inlined here" } else { "" };
+        (position, format!("{subject}{inlined}"))
+    })
+}
+
 /// A span in lines and characters, from 1. The end is just past the last character.
 #[derive(Clone, Copy, Serialize)]
 struct Region {

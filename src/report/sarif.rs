@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::json::append_element;
 use super::text::visible_origin;
-use super::{File, UNFORMATTED, UNFORMATTED_HELP, severity_name};
+use super::{File, UNFORMATTED, UNFORMATTED_HELP, related_origins, severity_name};
 use crate::diagnostic::{Finding, Origin, Severity};
 use crate::lint::{self, Rule};
 use crate::source::Span;
@@ -186,10 +186,8 @@ fn result(file: &File<'_>, finding: &Finding) -> io::Result<Vec<u8>> {
         .collect();
     for (subject, origin) in file.origins(finding) {
         text += &format!("\n{subject}: {}", visible_origin(origin, ", "));
-        related.extend(origin.iter().enumerate().map(|(depth, origin)| {
-            let inlined = if depth > 0 { ", inlined here" } else { "" };
-            (in_source(origin), message(&format!("{subject}{inlined}")))
-        }));
+        let positions = related_origins(&subject, origin);
+        related.extend(positions.map(|(it, words)| (in_source(it), message(&words))));
     }
     text.extend(finding.help.iter().map(|help| format!("\nhelp: {help}")));
     let result = SarifResult {
