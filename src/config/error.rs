@@ -6,7 +6,6 @@ use crate::source::lines::Lines;
 
 /// Why a configuration file cannot be used.
 #[derive(Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Error {
     /// The file.
     pub path: PathBuf,

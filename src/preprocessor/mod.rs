@@ -31,11 +31,11 @@ pub const PREPROCESSOR: &str = "preprocessor";
 pub const MISSING_INCLUDE: &str = "missing-include";
 
 /// How deep includes, macro arguments and the parts of a condition may nest.
-pub const MAX_DEPTH: usize = 200;
+const MAX_DEPTH: usize = 200;
 /// How many tokens macros and repeated includes may make for one file.
-pub const MAX_MADE_TOKENS: usize = 5_000_000;
+const MAX_MADE_TOKENS: usize = 5_000_000;
 /// How many bytes macros and includes may add to one file.
-pub const MAX_MADE_BYTES: usize = 256 << 20;
+const MAX_MADE_BYTES: usize = 256 << 20;
 
 /// A finding of the preprocessor itself, in written text.
 struct Fault {

@@ -1,9 +1,9 @@
 //! Puts arguments into the body of a macro, and does what `#` and `##` ask.
 
 use super::definition::{Definition, Meaning, Part};
-use super::expander::{Expander, Expanding};
+use super::expander::{Expander, Expanding, Stopped};
 use super::token::{Gap, Kind, Token, lex};
-use super::trace::{Place, Step, StepId};
+use super::trace::{Place, Step};
 use crate::source::Span;
 use crate::wording::code;
 
@@ -128,7 +128,7 @@ impl Expander<'_> {
         let parameter = parameter.place();
         self.spend(parameter, tokens.len(), tokens.iter().map(|it| it.text.range().len()).sum())?;
         for run in tokens.chunk_by(|a, b| a.step == b.step) {
-            let step: StepId = self.trace.add(Step::Argument { parameter, inner: run[0].step });
+            let step = self.trace.add(Step::Argument { parameter, inner: run[0].step });
             out.extend(run.iter().map(|&token| Token { step, ..token }));
         }
         Ok(())
@@ -141,7 +141,7 @@ impl Expander<'_> {
             let (left, right) = (code(self.text(&left)), code(self.text(&right)));
             self.error(place, format!("pasting {left} and {right} does not give one token of C"))
                 .help("tokens that touch stay together, so `.` and `%` need no `##`");
-            return Err(super::expander::Stopped);
+            return Err(Stopped);
         }
         self.make(lexeme.kind, &text, Token { origin: place.span, step: place.step, ..left })
     }

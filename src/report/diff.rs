@@ -18,7 +18,7 @@ pub(crate) fn lines(text: &[u8]) -> Vec<&[u8]> {
 }
 
 /// The edits that turn the lines of a file into those of its formatted text.
-pub(crate) fn changes(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
+fn changes(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
     // Formatting keeps the number of printing characters before a line that it leaves alone, so a
     // line can match only its own counterpart. A general search would take quadratic time.
     let printing = |line: &[u8]| line.iter().filter(|byte| byte.is_ascii_graphic()).count();
