@@ -86,7 +86,7 @@ fn environment(
 ) -> io::Result<Environment> {
     let named = options.stdin_filename.as_deref().filter(|_| path.as_os_str() == "-");
     let absolute = config::absolute(folder, named.unwrap_or(path));
-    let unusable = |error: &config::Error| failure(&error.path, &error.message);
+    let unusable = |error: &config::Error| io::Error::other(error.to_string());
     let fixed = options.config.as_ref().map(|config| Resolver::fixed(config, folder));
     let mut resolver = fixed.transpose().map_err(|error| unusable(&error))?.unwrap_or_default();
     let config = resolver.for_file(&absolute).map_err(|error| unusable(&error))?;

@@ -36,6 +36,8 @@ fn compare_exits_as_diff_does() {
     assert!(project.run("compare none a").exits(1).stdout.contains("+.version 8.5\n"));
     project.run("compare a c").exits(2).says("c: not compared");
     project.run("compare a missing").exits(2).says("missing: ");
+    project.write("ptxfmt.toml", "\n[format]\nindent = 3\n");
+    project.run("compare a b").exits(2).says("ptxfmt.toml:3:1: unknown field");
 }
 
 #[test]
