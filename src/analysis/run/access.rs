@@ -2,13 +2,15 @@
 
 use super::super::Base;
 use super::fault::{AccessKind, Fault, FaultKind};
+use super::footprint::Footprint;
+use super::lanes::{Numbers, mix};
 use super::layout::{BLOCK_STRIDE, is_in_window};
 use super::machine::{Doubt, Machine};
 use super::plan::Need;
-use super::shadow::{Footprint, Precision, Record};
+use super::shadow::{Precision, Record};
 use super::symbols::{Guesses, Kind};
 use super::threads::{Threads, WARP, bits};
-use super::value::{Home, Known, Numbers, Opaque, Origin, Value, mix};
+use super::value::{Home, Known, Opaque, Origin, Value};
 use super::work::WorkId;
 use crate::ir::{Access, Inst, Memory, Operation, Queue, integer};
 use crate::isa::{Effects, OperandName, StateSpace};
@@ -70,8 +72,9 @@ impl<'a> Machine<'a> {
                 let is_signal = effects.contains(Effects::STRONG)
                     && (need > Need::Identity || !effects.contains(Effects::VOLATILE));
                 if let Some((footprint, precision)) = self.locate(access, size, threads) {
-                    let record = Record { is_signal, work, ..self.record(inst, kind, precision) };
-                    self.touch(record, footprint);
+                    let record =
+                        Record { is_signal, work, ..self.record(inst, kind, precision, footprint) };
+                    self.touch(record);
                 }
                 // Only a part of what these write is known.
                 if access.writes
@@ -103,11 +106,9 @@ impl<'a> Machine<'a> {
             let addresses =
                 Numbers::from_fn(leaders.range(), |it| (descriptor.numbers.at(it) & 0x3fff) << 4);
             if descriptor.home != Home::None && !descriptor.is_guess {
-                let record = Record {
-                    work: Some(work),
-                    ..self.record(inst, AccessKind::Read, Precision::Exact)
-                };
-                self.touch(record, Footprint::new(addresses, leaders.clone(), 16, Home::None));
+                let footprint = Footprint::new(addresses, leaders.clone(), 16, Home::None);
+                let record = self.record(inst, AccessKind::Read, Precision::Exact, footprint);
+                self.touch(Record { work: Some(work), ..record });
             }
         }
     }
@@ -244,7 +245,7 @@ impl<'a> Machine<'a> {
             identity = self.registers.fresh_identity();
         } else if is_shared {
             let cell = address.as_ref().filter(|_| is_uniform).and_then(|it| self.guess_of(it));
-            let (version, stored) = self.shadow.contents(cell.map(|it| it.common as u32));
+            let (version, stored) = self.contents(cell.map(|it| it.common as u32));
             if let (Some(stored), Operation::Load(ty), 1) =
                 (stored, inst.operation(), inst.outputs().count())
                 && let Some(ty) = integer(ty).filter(|it| u32::from(it.bits) == stored.1 * 8)

@@ -2,11 +2,12 @@
 
 use super::compute::test;
 use super::fault::{Fault, FaultKind, Party};
+use super::lanes::mix;
 use super::machine::{Doubt, Flow, Group, Machine, Wait};
 use super::order::Clock;
 use super::plan::Need;
 use super::threads::{Threads, WARP, bits};
-use super::value::{Origin, Value, mix};
+use super::value::{Origin, Value};
 use crate::ir::{Barrier, Comparison, Inst, InstId};
 use crate::isa::OperandName;
 

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::compute::test;
+use super::lanes::Numbers;
 use super::machine::{Doubt, Flow, Fork, Group, Machine, is_worth_skipping};
 use super::plan::{Role, Step};
 use super::symbols::TermId;
 use super::threads::{Threads, WARP};
-use super::value::{Condition, Known, Numbers, Opaque, Origin, Value};
+use super::value::{Condition, Known, Opaque, Origin, Value};
 use crate::ir::{Arithmetic, BlockId, Comparison, Inst, InstId, Operator};
 use crate::isa::{Effects, OperandName};
 

@@ -1,7 +1,7 @@
 //! The last write and two readers of each cell of shared memory.
 
 use super::fault::AccessKind;
-use super::shadow::Footprint;
+use super::footprint::Footprint;
 use super::threads::{MOST_THREADS, WARP, bits};
 
 /// A record's number from 1, times `MOST_THREADS`, plus a thread. 0 is no access.
@@ -9,6 +9,13 @@ pub type Tag = u32;
 
 const THREAD: Tag = MOST_THREADS as Tag - 1;
 const LANE: Tag = WARP as Tag - 1;
+
+pub const MOST_RECORDS: usize = Tag::MAX as usize / MOST_THREADS - 1;
+
+/// The tag of a record's thread 0.
+pub fn tag_of(record: usize) -> Tag {
+    ((record + 1) * MOST_THREADS) as Tag
+}
 
 /// The index of the record, and the thread.
 #[inline]
@@ -152,14 +159,10 @@ impl Cells {
         Self { granularity, first_live: 1, ..Self::default() }
     }
 
-    #[inline]
-    pub fn last_write(&self, address: i64) -> Tag {
-        self.cells.get(address as usize >> self.granularity).map_or(0, |it| it.write)
-    }
-
-    pub fn bytes_written(&self, end: usize) -> usize {
-        self.cells.iter().take(end >> self.granularity).filter(|it| it.write != 0).count()
-            << self.granularity
+    /// The steps that it takes to enter an access.
+    pub fn cost(&self, footprint: &Footprint) -> usize {
+        let threads = if footprint.addresses.lanes.is_some() { footprint.threads.len() } else { 4 };
+        (threads * (footprint.size as usize >> self.granularity).max(1)).div_ceil(16)
     }
 
     /// Enters an access, and says whether two of its threads write one cell. A thread's own earlier

@@ -1,15 +1,18 @@
 //! Applies the IR's arithmetic to the values of a run.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use super::lanes::{Numbers, mix};
 use super::layout::{BLOCK_STRIDE, window};
 use super::machine::Machine;
 use super::plan::Need;
 use super::symbols::{Guesses, Kind, Sum, TermId};
 use super::threads::{Threads, WARP};
-use super::value::{Condition, Home, Known, Numbers, Opaque, Origin, Value, mix};
+use super::value::{Condition, Home, Known, Opaque, Origin, Value};
 use crate::ir::{Arithmetic, Comparison, Inst, Operation, Operator, Scalar};
 use crate::isa::Effects;
 
@@ -23,6 +26,14 @@ impl<'a> Machine<'a> {
     /// Gives values to the results of `inst`.
     pub fn compute(&mut self, inst: Inst<'a>, need: Need, threads: &Threads) {
         match inst.operation() {
+            Operation::Compute(arithmetic) if need > Need::Identity && is_numeric(arithmetic) => {
+                if let [output, inputs @ ..] = inst.operands()
+                    && let Some(known) = self.read_known(inputs, threads)
+                {
+                    let value = self.apply_to_known(arithmetic, known.each_ref(), threads);
+                    return self.write(output, threads, value);
+                }
+            }
             Operation::Collective(kind) if need > Need::Identity => {
                 return self.exchange(inst, kind, threads);
             }
@@ -33,7 +44,10 @@ impl<'a> Machine<'a> {
             }
             _ => {}
         }
-        let inputs: Inputs = inst.inputs().map(|it| self.read(it.1, threads)).collect();
+        let mut inputs = Inputs::new();
+        for operand in inst.operands().iter().filter(|it| it.is_read()) {
+            inputs.push(self.read(operand, threads));
+        }
         let (mut outputs, operation) = (inst.outputs(), inst.operation());
         let value = match (operation, &inputs[..]) {
             (Operation::Move(_), [only]) if outputs.clone().count() == 1 => only.clone(),
@@ -217,6 +231,16 @@ impl<'a> Machine<'a> {
             };
             *slot = input;
         }
+        self.apply_to_known(arithmetic, known, threads)
+    }
+
+    #[inline]
+    fn apply_to_known(
+        &mut self,
+        arithmetic: Arithmetic,
+        known: [&Known; 4],
+        threads: &Threads,
+    ) -> Value {
         let home = known.iter().fold(Home::None, |all, it| all.and(it.home));
         let is_negated = |at: usize| known[at].home != Home::None;
         let is_difference = arithmetic.operator == Operator::Neg && is_negated(0)
@@ -248,6 +272,7 @@ impl<'a> Machine<'a> {
         })
     }
 
+    #[inline]
     fn map(&self, arithmetic: Arithmetic, inputs: [&Numbers; 4], threads: &Threads) -> Numbers {
         match (arithmetic.operator, inputs) {
             (Operator::Add, [own, common, ..] | [common, own, ..]) if common.lanes.is_none() => {
@@ -267,6 +292,7 @@ impl<'a> Machine<'a> {
 
     /// Keeps the term and the threads' numbers apart, so that the term's guess stays free. It takes
     /// for granted that an index does not overflow when it is widened.
+    #[inline]
     fn apply_linear(
         &mut self,
         arithmetic: Arithmetic,
@@ -324,7 +350,7 @@ impl<'a> Machine<'a> {
         threads: &Threads,
         need: Need,
     ) -> Value {
-        let kind = mix(hash_of(arithmetic), 0);
+        let kind = mix(FxBuildHasher.hash_one(arithmetic), 0);
         let is_linear = matches!(
             arithmetic.operator,
             Operator::Add | Operator::Sub | Operator::Mul | Operator::Min | Operator::Max
@@ -541,6 +567,11 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// Whether no input is a predicate.
+fn is_numeric(arithmetic: Arithmetic) -> bool {
+    arithmetic.input.bits > 1 && arithmetic.operator != Operator::Select
+}
+
 pub fn sum(known: &Known) -> Sum {
     (known.term, known.numbers.common)
 }
@@ -552,8 +583,4 @@ pub fn test(comparison: Comparison) -> Arithmetic {
         input: Scalar::unsigned(32),
         output: Scalar::PREDICATE,
     }
-}
-
-fn hash_of(arithmetic: Arithmetic) -> u64 {
-    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, arithmetic)
 }

@@ -1,10 +1,11 @@
 //! The instructions that the lanes of a warp have to run together, and the values that they exchange.
 
 use super::fault::{Fault, FaultKind, Party};
+use super::lanes::Numbers;
 use super::machine::{Doubt, Group, Machine, Wait};
 use super::plan::{Role, Step};
 use super::threads::{Threads, WARP, WARPS_IN_WARPGROUP, bits};
-use super::value::{Known, Numbers, Opaque, Origin, Value};
+use super::value::{Known, Opaque, Origin, Value};
 use crate::ir::{Barrier, Collective, Inst, InstId, Operation};
 use crate::isa::modifier::Mode;
 use crate::isa::{Effects, OperandName};

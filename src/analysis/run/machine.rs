@@ -8,6 +8,7 @@ use super::barrier::Barriers;
 use super::fault::{Fault, FaultKind};
 use super::fragments::Fragments;
 use super::guide::Guide;
+use super::lanes::Numbers;
 use super::launch::Launch;
 use super::layout::Layout;
 use super::mbarrier::Mbarriers;
@@ -19,7 +20,7 @@ use super::shadow::{Precision, Shadow};
 use super::symbols::{Guesses, Symbols};
 use super::tensor_memory::TensorMemoryState;
 use super::threads::{Threads, WARP};
-use super::value::{Home, Numbers};
+use super::value::Home;
 use super::watch::Watch;
 use super::work::Works;
 use crate::ir::{BlockId, Inst, InstId, Ir, Operation, Queue, TensorMemory};
@@ -119,7 +120,7 @@ pub struct Attempt<'a> {
 #[derive(Default)]
 pub struct Outcome {
     pub faults: Vec<Fault>,
-    /// For each step, whether some thread ran it.
+    /// For each step that does more than compute, whether some thread ran it.
     pub seen: Vec<bool>,
     pub steps: usize,
     pub is_partial: bool,
@@ -307,7 +308,13 @@ impl<'a> Machine<'a> {
             }
             self.steps_run += 1;
             let step = self.plan.steps[group.position];
-            match self.step(&mut group, step) {
+            (self.doubt, self.belies_data) = (group.doubt(), step.block < group.belies_data_until);
+            let flow = match step.role {
+                Role::Computes => self.compute_step(&group, step),
+                Role::Leaves => self.leave_block(&mut group, step),
+                _ => self.step(&mut group, step),
+            };
+            match flow {
                 Flow::Next => group.position += 1,
                 Flow::Moved => {}
                 Flow::Waits(wait) => return self.groups.push(Group { wait, ..group }),
@@ -320,29 +327,31 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
+    fn compute_step(&mut self, group: &Group, step: Step) -> Flow {
+        let inst = self.ir.inst(step.inst);
+        let guarded = match inst.guard() {
+            Some(guard) if self.read(guard, &group.threads).is_opaque() => {
+                self.compute_under_opaque_guard(inst, step.need, &group.threads);
+                return Flow::Next;
+            }
+            guard => guard.map(|_| self.guarded_threads(group, inst, step)),
+        };
+        let threads = guarded.as_ref().unwrap_or(&group.threads);
+        if !threads.is_empty() {
+            self.compute(inst, step.need, threads);
+        }
+        Flow::Next
+    }
+
+    #[inline(never)]
     fn step(&mut self, group: &mut Group, step: Step) -> Flow {
-        self.doubt = group.doubt();
-        self.belies_data = step.block < group.belies_data_until;
-        if step.role == Role::Leaves {
-            return self.leave_block(group, step);
-        }
         let (inst, position) = (self.ir.inst(step.inst), group.position);
-        let mut threads = group.threads.clone();
-        if let Some(guard) = inst.guard() {
-            if step.role == Role::Computes && self.read(guard, &threads).is_opaque() {
-                self.compute_under_opaque_guard(inst, step.need, &threads);
-                return Flow::Next;
-            }
-            threads = self.guarded_threads(group, inst, step);
-            if threads.is_empty() {
-                return Flow::Next;
-            }
-        }
-        self.outcome.seen[position] = true;
-        if step.role == Role::Computes {
-            self.compute(inst, step.need, &threads);
+        let mut threads = self.guarded_threads(group, inst, step);
+        if threads.is_empty() {
             return Flow::Next;
         }
+        self.outcome.seen[position] = true;
         let needs_others = inst.effects().intersects(Effects::ALIGNED | Effects::COLLECTIVE);
         if needs_others || step.role == Role::Synchronizes {
             // Those that skip it do not wait for it.

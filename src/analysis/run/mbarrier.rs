@@ -3,11 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::fault::{AccessKind, Delivered, Event, Fault, FaultKind};
+use super::footprint::Footprint;
+use super::lanes::mix;
 use super::machine::{Doubt, Flow, Group, Machine, Wait};
 use super::order::Clock;
 use super::shadow::Precision;
 use super::threads::{MOST_WARPS, Threads, WARP};
-use super::value::{Home, Value, mix};
+use super::value::{Home, Value};
 use super::work::WorkId;
 use crate::ir::{Inst, InstId, Ir, Mbarrier, Operation, Queue};
 use crate::isa::OperandName;
@@ -112,8 +114,8 @@ impl<'a> Machine<'a> {
                 None => (self.mbarriers.may_lack_init, self.mbarriers.is_untracked) = (true, true),
             }
         }
-        let record = self.record(inst, AccessKind::Write, Precision::Exact);
-        self.touch(record, footprint);
+        let record = self.record(inst, AccessKind::Write, Precision::Exact, footprint);
+        self.touch(record);
     }
 
     /// The mbarrier that the first of `threads` names, and all of them that name it.
@@ -123,7 +125,8 @@ impl<'a> Machine<'a> {
             self.locate(access, 8, threads).filter(|it| it.0.threads.len() == threads.len())?;
         let (thread, address) = (threads.first(), footprint.at(threads.first()));
         if footprint.addresses.lanes.is_some() {
-            footprint.threads = threads.filter(|it| footprint.at(it) == address);
+            let same = threads.filter(|it| footprint.at(it) == address);
+            footprint = Footprint::new(footprint.addresses, same, footprint.size, footprint.home);
         }
         let index = self.mbarriers.states.iter().position(|it| it.address == address);
         let invalidated = index.and_then(|it| self.mbarriers.states[it].invalidated);
@@ -157,9 +160,9 @@ impl<'a> Machine<'a> {
             }
             return None;
         }
-        let (record, same) =
-            (self.record(inst, AccessKind::Atomic, precision), footprint.threads.clone());
-        self.touch(record, footprint);
+        let same = footprint.threads.clone();
+        let record = self.record(inst, AccessKind::Atomic, precision, footprint);
+        self.touch(record);
         index.filter(|_| !self.mbarriers.is_untracked).map(|it| (it, same))
     }
 

@@ -62,7 +62,8 @@ impl Machine<'_> {
 
     /// Why shipped code gets away with a race, if it does.
     fn latency(&self, [(before, other), (now, thread)]: [Side; 2]) -> Option<Latency> {
-        let are_together = before.threads.contains(thread) && now.threads.contains(other);
+        let are_together =
+            before.footprint.threads.contains(thread) && now.footprint.threads.contains(other);
         // A compiler keeps a sum that is updated in place in a register, so it misses the other lanes' stores.
         let is_in_place = self.outcome.faults.iter().any(|it| {
             it.at.inst == before.inst
@@ -107,8 +108,8 @@ impl Machine<'_> {
         let is_replica = before.kind == AccessKind::Write
             && !is_copy
             && before.precision == Precision::Exact
-            && before.threads.contains(thread)
-            && before.addresses.at(thread) == before.addresses.at(other);
+            && before.footprint.threads.contains(thread)
+            && before.footprint.addresses.at(thread) == before.footprint.addresses.at(other);
         match (before.kind, now.kind) {
             (AccessKind::Write, AccessKind::Write)
                 if before.inst == now.inst || other == thread && now.work.is_some() =>
@@ -134,7 +135,7 @@ impl Machine<'_> {
     fn is_hoisted(&self, [(before, reader), (now, _)]: [Side; 2]) -> bool {
         let (load, store) = (self.ir.inst(before.inst), self.ir.inst(now.inst));
         if before.kind != AccessKind::Read
-            || now.threads.contains(reader)
+            || now.footprint.threads.contains(reader)
             || self.ir.cfg.predecessors(store.block()) != [load.block()]
         {
             return false;
@@ -175,8 +176,8 @@ impl Machine<'_> {
 /// a guess at how many threads take part.
 fn runs_into(bounded: &Record, other: &Record) -> bool {
     let ends = |it: &Record| {
-        [it.threads.first(), it.threads.range().end - 1]
-            .map(|thread| it.addresses.at(thread) as u32)
+        [it.footprint.threads.first(), it.footprint.threads.range().end - 1]
+            .map(|thread| it.footprint.addresses.at(thread) as u32)
     };
     let ([start, end], [one, another]) = (ends(bounded), ends(other));
     bounded.is_dynamic
@@ -192,13 +193,13 @@ fn is_evidence(one: &Record, other: &Record) -> bool {
     // A condition on data may pick just one thread, unless the two are in its rival arms.
     let are_picked = one.doubt == Doubt::Data
         && other.doubt == Doubt::Data
-        && (one.kind == other.kind || one.threads.meets(&other.threads));
+        && (one.kind == other.kind || one.footprint.threads.meets(&other.footprint.threads));
     match (one.precision, other.precision) {
         _ if runs_into(one, other) || runs_into(other, one) => false,
         _ if are_picked || one.doubt.max(other.doubt) == Doubt::Unmodelled => false,
         // With fewer places than threads, some two collide whatever the data is.
         (Precision::MadeUp, Precision::MadeUp) => {
-            one.addresses.identity() == other.addresses.identity()
+            one.footprint.addresses.identity() == other.footprint.addresses.identity()
                 && one.is_crowded
                 && one.kind != other.kind
         }

@@ -3,10 +3,11 @@
 
 use smallvec::SmallVec;
 
+use super::lanes::{Numbers, mix};
 use super::machine::Machine;
 use super::symbols::Kind;
 use super::threads::{Threads, WARP};
-use super::value::{Home, Known, Numbers, Opaque, Origin, Value, mix};
+use super::value::{Home, Known, Opaque, Origin, Value};
 use crate::ir::{Operand, RegisterId, Source, Special, Usage};
 
 /// With more paths than this, the values of the oldest are forgotten.
@@ -39,6 +40,13 @@ impl Registers {
         mix(self.fresh, 0)
     }
 
+    /// The value, if all of `threads` have it from one write.
+    #[inline]
+    fn at_hand(&self, register: RegisterId, threads: &Threads) -> Option<&Value> {
+        self.parts(register).last().filter(|it| it.0.covers(threads)).map(|it| &it.1)
+    }
+
+    #[inline]
     fn parts(&self, register: RegisterId) -> &[(Threads, Value)] {
         self.parts
             .get((self.slots[register as usize] as usize).wrapping_sub(1))
@@ -53,6 +61,11 @@ impl Registers {
             return;
         }
         let parts = &mut self.parts[*slot as usize - 1];
+        if let [only] = &mut parts[..]
+            && threads.covers(&only.0)
+        {
+            return *only = (threads.clone(), value);
+        }
         parts.retain(|it| !threads.covers(&it.0));
         if parts.len() == MOST_PARTS {
             let second = parts.remove(1);
@@ -70,6 +83,7 @@ impl Machine<'_> {
         Value::opaque(self.registers.fresh_identity(), Origin::Unmodelled)
     }
 
+    #[inline]
     pub fn write(&mut self, operand: &Operand, threads: &Threads, value: Value) {
         if let Some(register) = operand.register() {
             let value =
@@ -78,14 +92,32 @@ impl Machine<'_> {
         }
     }
 
+    /// The inputs of some arithmetic, if each is a constant or a known value that is at hand.
+    #[inline]
+    pub fn read_known(&self, operands: &[Operand], threads: &Threads) -> Option<[Known; 4]> {
+        let mut all: [Known; 4] = Default::default();
+        for (known, operand) in all.iter_mut().zip(operands) {
+            match (operand.source, operand.usage == Usage::READ) {
+                (Source::Constant, _) => {}
+                (Source::Register(it), true) => match self.registers.at_hand(it, threads)? {
+                    Value::Known(it) => known.clone_from(it),
+                    _ => return None,
+                },
+                _ => return None,
+            }
+            known.numbers.common = known.numbers.common.wrapping_add(operand.number as u64);
+        }
+        Some(all)
+    }
+
     #[inline]
     pub fn read(&mut self, operand: &Operand, threads: &Threads) -> Value {
         let value = match operand.source {
             Source::Constant => return Value::number(operand.number as u64),
             _ if operand.usage.contains(Usage::PARTIAL) => self.unmodelled(),
-            Source::Register(register) => match self.registers.parts(register).last() {
-                Some((written, value)) if written.covers(threads) => value.clone(),
-                _ => self.gather(register, threads),
+            Source::Register(register) => match self.registers.at_hand(register, threads) {
+                Some(value) => value.clone(),
+                None => self.gather(register, threads),
             },
             Source::Variable(id) => {
                 let numbers = Numbers::uniform(self.layout.address(id));
@@ -101,6 +133,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(never)]
     fn gather(&mut self, register: RegisterId, threads: &Threads) -> Value {
         let (mut rest, mut parts) = (threads.clone(), Vec::new());
         for (written, value) in self.registers.parts(register).iter().rev() {

@@ -1,22 +1,24 @@
-//! Shadow memory: the last write and two readers of each cell of shared memory, to find races.
+//! Shadow memory: the accesses to shared memory, kept so as to find races.
 
 use std::ops::Range;
 
-use super::cells::{Cells, Tag, split};
+use super::cells::{Cells, MOST_RECORDS, split, tag_of};
+use super::coverage::{Occupancy, Placed};
 use super::fault::{AccessKind, Fault, FaultKind};
+use super::footprint::Footprint;
 use super::machine::{Doubt, Machine};
 use super::order::Time;
 use super::plan::Role;
 use super::race::{Gravity, gravity};
 use super::symbols::Guesses;
 use super::threads::{MOST_THREADS, MOST_WARPS, Threads, WARP, bits};
-use super::value::{Home, Numbers};
+use super::value::Home;
 use super::work::WorkId;
 use crate::ir::{Arithmetic, Inst, InstId, Ir, Operation, Operator};
 use crate::isa::{Effects, StateSpace};
 
-/// More ranges of live writes than this are merged into one.
-const MOST_RANGES: usize = 16;
+/// How far back an access looks for one by the same threads at the same places.
+const MOST_TWINS: usize = 64;
 const MOST_DEFERRED: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,36 +28,6 @@ pub enum Precision {
     Guessed,
     /// They follow from made-up data.
     MadeUp,
-}
-
-/// The bytes that some threads access.
-#[derive(Clone)]
-pub struct Footprint {
-    pub addresses: Numbers,
-    pub threads: Threads,
-    pub size: u32,
-    pub home: Home,
-    pub range: Range<i64>,
-    pub varying_bits: u32,
-}
-
-impl Footprint {
-    pub fn new(addresses: Numbers, threads: Threads, size: u32, home: Home) -> Self {
-        let bounds = addresses.bounds(&threads);
-        // Bounds that have wrapped round say nothing.
-        let (least, greatest) = if bounds.least <= bounds.greatest {
-            (bounds.least, bounds.greatest)
-        } else {
-            (i32::MIN, i32::MAX)
-        };
-        let range = least.into()..i64::from(greatest) + i64::from(size);
-        Self { addresses, threads, size, home, range, varying_bits: bounds.varying_bits }
-    }
-
-    #[inline]
-    pub fn at(&self, thread: usize) -> i64 {
-        (self.addresses.at(thread) as i32).into()
-    }
 }
 
 /// One instruction's access, by all the threads that ran it together.
@@ -71,8 +43,8 @@ pub struct Record {
     pub work: Option<WorkId>,
     /// The number that it stores and its bytes, if that is a constant.
     pub stored: Option<(u64, u32)>,
-    pub threads: Threads,
-    pub addresses: Numbers,
+    pub footprint: Footprint,
+    pub cells: Placed,
     /// Whether it has more threads than its variable has places for them.
     pub is_crowded: bool,
     /// Whether it is in dynamic shared memory, where the ends of the arrays are not known.
@@ -83,11 +55,14 @@ pub struct Record {
 pub struct Shadow {
     cells: Cells,
     records: Vec<Record>,
-    /// What has been written since the block last met, and the asynchronous accesses not yet over.
-    live_writes: Vec<Range<i64>>,
-    in_flight: Vec<(Tag, Range<i64>)>,
-    /// Reads that no live write is near. They go into the cells only if one comes near.
-    deferred: Vec<(Tag, Footprint)>,
+    occupancy: Occupancy,
+    /// The first record since the block last met.
+    first_current: usize,
+    /// Indices of records: all but the reads, and the asynchronous ones that are not yet over.
+    writes: Vec<usize>,
+    in_flight: Vec<usize>,
+    /// Those that have met no other thread's. They go into the cells only if one that may comes near.
+    deferred: Vec<usize>,
     /// Where a race has been found since the block last met. More there would be the same slip.
     reported: Vec<(Range<i64>, Gravity)>,
     fenced_at: [Time; MOST_WARPS],
@@ -119,105 +94,106 @@ impl Shadow {
             bits(threads.warps()).for_each(|warp| self.fenced_at[warp] = now);
         }
     }
-
-    /// A number that changes whenever the memory at an address may have, and the constant there.
-    pub fn contents(&self, address: Option<u32>) -> (u64, Option<(u64, u32)>) {
-        let Some(address) = address else { return (self.records.len() as u64, None) };
-        let write = self.cells.last_write(address.into());
-        let record = self.records.get((write as usize / MOST_THREADS).wrapping_sub(1));
-        // Under a guess, another store may have been passed by.
-        let is_sure = |it: &&Record| it.doubt == Doubt::None && it.precision == Precision::Exact;
-        (write.into(), record.filter(is_sure).and_then(|it| it.stored))
-    }
 }
 
 impl Machine<'_> {
-    pub fn record(&mut self, inst: Inst, kind: AccessKind, precision: Precision) -> Record {
-        let stored = match (
-            inst.operation(),
-            inst.stored_values().map(|it| it.0).collect::<smallvec::SmallVec<[_; 4]>>().as_slice(),
-        ) {
-            (Operation::Store(ty), &[only]) => {
-                self.analysis.fact(only).constant().map(|it| (it as u64, ty.bits() / 8))
+    /// A number that changes whenever the memory at an address may have, and the constant there.
+    pub fn contents(&self, address: Option<u32>) -> (u64, Option<(u64, u32)>) {
+        let Some(address) = address else { return (self.shadow.records.len() as u64, None) };
+        let Some(record) = self.last_write(address.into(), 0) else { return (0, None) };
+        // Under a guess, another store may have been passed by.
+        let is_sure = record.doubt == Doubt::None && record.precision == Precision::Exact;
+        (record.time.into(), record.stored.filter(|_| is_sure))
+    }
+
+    fn last_write(&self, address: i64, after: Time) -> Option<&Record> {
+        let (shadow, cell) = (&self.shadow, address as usize >> self.shadow.cells.granularity);
+        shadow.occupancy.was_written(cell).then_some(())?;
+        let (writes, mut passed) = (shadow.writes.iter().rev().map(|&it| &shadow.records[it]), 0);
+        let found = writes
+            .take_while(|it| it.time > after)
+            .inspect(|_| passed += 1)
+            .find(|it| it.cells.contains(cell));
+        self.budget.spend(passed / 16);
+        found
+    }
+
+    pub fn record(
+        &mut self,
+        inst: Inst,
+        kind: AccessKind,
+        precision: Precision,
+        footprint: Footprint,
+    ) -> Record {
+        let mut values = inst.stored_values();
+        let stored = match inst.operation() {
+            Operation::Store(ty) => {
+                values.next().filter(|_| values.next().is_none()).and_then(|it| {
+                    self.analysis.fact(it.0).constant().map(|it| (it as u64, ty.bits() / 8))
+                })
             }
             _ => None,
         };
-        let (doubt, time) =
-            (if self.is_blind { Doubt::Unmodelled } else { self.doubt }, self.order.tick());
+        let is_crowded = precision == Precision::MadeUp && {
+            let room = self.layout.extent(footprint.home, self.attempt.launch).0;
+            footprint.threads.len() as i64 * i64::from(footprint.size) > room.end - room.start
+        };
         Record {
             inst: inst.id,
             kind,
             precision,
-            doubt,
-            time,
+            doubt: if self.is_blind { Doubt::Unmodelled } else { self.doubt },
+            time: self.order.tick(),
             is_signal: false,
             work: None,
             stored,
-            threads: self.block.clone(),
-            addresses: Numbers::default(),
-            is_crowded: false,
-            is_dynamic: false,
+            is_crowded,
+            is_dynamic: matches!(footprint.home, Home::Variable(id) if self.ir.variables[id as usize].size.is_none()),
+            cells: footprint.cells(self.shadow.cells.granularity),
+            footprint,
         }
     }
 
-    pub fn touch(&mut self, mut record: Record, footprint: Footprint) {
-        let (kind, is_async) = (record.kind, record.work.is_some());
-        let writes = kind != AccessKind::Read;
-        let Some(tag) = Tag::try_from((self.shadow.records.len() + 2) * MOST_THREADS)
-            .ok()
-            .map(|it| it - MOST_THREADS as Tag)
-        else {
+    pub fn touch(&mut self, record: Record) {
+        let (index, kind) = (self.shadow.records.len(), record.kind);
+        if index == MOST_RECORDS {
             return self.stop(true);
-        };
-        (record.threads, record.addresses) =
-            (footprint.threads.clone(), footprint.addresses.clone());
-        record.is_dynamic = matches!(footprint.home, Home::Variable(id) if self.ir.variables[id as usize].size.is_none());
-        if record.precision == Precision::MadeUp {
-            let room = self.layout.extent(footprint.home, self.attempt.launch).0;
-            record.is_crowded =
-                footprint.threads.len() as i64 * i64::from(footprint.size) > room.end - room.start;
-        } else if record.kind != AccessKind::Write {
-            self.check_last_writes(&record, &footprint);
+        } else if record.precision != Precision::MadeUp && kind != AccessKind::Write {
+            self.check_last_writes(&record);
         }
         let shadow = &mut self.shadow;
+        shadow.writes.extend((kind != AccessKind::Read).then_some(index));
+        shadow.in_flight.extend(record.work.map(|_| index));
+        // Asynchronous work can race with its own thread.
+        let has_twin = || {
+            let mut current = shadow.records[shadow.first_current..].iter().rev().take(MOST_TWINS);
+            shadow.in_flight.is_empty() && current.any(|it| record.footprint.repeats(&it.footprint))
+        };
+        let meets_earlier = shadow.occupancy.add(&record.cells, kind, has_twin);
+        let meets_itself = kind == AccessKind::Write && record.cells.cells.has_repeats;
+        let range = record.footprint.range.clone();
+        self.budget.spend(record.cells.word_count() / 8);
         shadow.records.push(record);
-        if !writes
-            && !is_async
-            && self.analysis.takes_shortcuts
-            && !shadow.live_writes.iter().any(|it| overlap(it, &footprint.range))
-        {
-            if shadow.deferred.len() < MOST_DEFERRED {
-                return shadow.deferred.push((tag, footprint));
-            }
-        } else if writes {
+        let is_full = shadow.deferred.len() == MOST_DEFERRED;
+        if !meets_earlier && !meets_itself && !is_full && self.analysis.takes_shortcuts {
+            return shadow.deferred.push(index);
+        } else if meets_earlier || is_full {
             self.budget.spend(shadow.deferred.len() / 8);
-            let near: Vec<_> = shadow
-                .deferred
-                .extract_if(.., |it| overlap(&it.1.range, &footprint.range))
-                .collect();
-            for (tag, footprint) in near {
-                self.budget.spend(footprint.threads.len() / 8);
-                shadow.cells.enter(tag, &footprint, AccessKind::Read, true, &mut |_, _| true);
-            }
-            let (range, is_full) = (&footprint.range, shadow.live_writes.len() == MOST_RANGES);
-            match shadow.live_writes.iter_mut().rfind(|it| is_full || overlap(it, range)) {
-                Some(known) => *known = known.start.min(range.start)..known.end.max(range.end),
-                None => shadow.live_writes.push(range.clone()),
+            let is_near =
+                |it: &mut usize| is_full || overlap(&shadow.records[*it].footprint.range, &range);
+            for index in shadow.deferred.extract_if(.., is_near) {
+                let Record { footprint, kind, .. } = &shadow.records[index];
+                self.budget.spend(shadow.cells.cost(footprint));
+                shadow.cells.enter(tag_of(index), footprint, *kind, true, &mut |_, _| true);
             }
         }
-        if is_async {
-            shadow.in_flight.push((tag, footprint.range.clone()));
-        }
-        self.budget.spend(
-            (footprint.threads.len()
-                * (footprint.size as usize >> shadow.cells.granularity).max(1))
-            .div_ceil(16),
-        );
-        self.find_race(tag, &footprint, kind);
+        self.find_race(index);
     }
 
-    fn find_race(&mut self, tag: Tag, footprint: &Footprint, kind: AccessKind) {
+    fn find_race(&mut self, index: usize) {
         let (mut cells, shadow) = (std::mem::take(&mut self.shadow.cells), &self.shadow);
+        let Record { footprint, kind, .. } = &shadow.records[index];
+        self.budget.spend(cells.cost(footprint));
         let reported = shadow
             .reported
             .iter()
@@ -226,9 +202,9 @@ impl Machine<'_> {
             .max();
         let (records, mut found) = (&shadow.records, None::<Fault>);
         let repeats = cells.enter(
-            tag,
+            tag_of(index),
             footprint,
-            kind,
+            *kind,
             shadow.in_flight.is_empty(),
             &mut |earlier, thread| {
                 let (index, other) = split(earlier);
@@ -269,35 +245,35 @@ impl Machine<'_> {
     }
 
     /// Checks that what a read meets has been written, and fenced if it goes through another proxy.
-    fn check_last_writes(&mut self, record: &Record, footprint: &Footprint) {
-        let (inst, shadow) = (self.ir.inst(record.inst), &self.shadow);
-        let last_write = |thread| shadow.cells.last_write(footprint.at(thread));
+    fn check_last_writes(&mut self, record: &Record) {
+        let (inst, shadow, footprint) =
+            (self.ir.inst(record.inst), &self.shadow, &record.footprint);
         if inst.effects().contains(Effects::ASYNC_PROXY) {
             let bytes = footprint.range.start
                 ..footprint.range.start + i64::from(footprint.size).min(MOST_THREADS as i64);
-            let mut stores = bytes
-                .step_by(4)
-                .map(|it| shadow.cells.last_write(it))
-                .filter(|&it| it != 0)
-                .map(split);
-            let is_unfenced = |&(index, _): &(usize, usize)| {
-                let store = &shadow.records[index];
-                // Arrivals at an mbarrier need no fence, as its set-up does.
-                let is_arrival =
-                    store.kind == AccessKind::Atomic && record.kind == AccessKind::Atomic;
-                store.work.is_none()
-                    && !is_arrival
-                    && shadow.fenced_at.iter().all(|&it| it < store.time)
-            };
-            if let Some((index, thread)) = stores.find(is_unfenced) {
+            let fenced_at = shadow.fenced_at.into_iter().max().unwrap_or(0);
+            let mut stores =
+                bytes.step_by(4).filter_map(|it| Some((it, self.last_write(it, fenced_at)?)));
+            // Arrivals at an mbarrier need no fence, as its set-up does.
+            let is_arrival = |it: &Record| it.kind == AccessKind::Atomic && record.kind == it.kind;
+            if let Some((address, store)) =
+                stores.find(|it| it.1.work.is_none() && !is_arrival(it.1))
+            {
+                let Footprint { threads, size, .. } = &store.footprint;
+                let covers = |&it: &usize| {
+                    (0..i64::from(*size)).contains(&(address - store.footprint.at(it)))
+                };
                 let fault = Fault::new(FaultKind::Unfenced, inst.id, footprint.threads.first())
-                    .with(shadow.records[index].inst, thread);
+                    .with(store.inst, threads.iter().find(covers).unwrap_or(threads.first()));
                 return self.report(Fault {
                     location: self.layout.locate(footprint.home, footprint.range.start),
                     ..fault
                 });
             }
         }
+        let is_unwritten = |&it: &usize| {
+            !shadow.occupancy.was_written(footprint.at(it) as usize >> shadow.cells.granularity)
+        };
         let is_open = !shadow.may_lack_writes && shadow.unwritten.is_none();
         let is_mbarrier = matches!(inst.operation(), Operation::Mbarrier(_));
         if is_open
@@ -305,8 +281,9 @@ impl Machine<'_> {
             && record.doubt < Doubt::Bound
             && footprint.home != Home::None
             && !is_mbarrier
+            && !shadow.occupancy.were_all_written(&record.cells)
             && !self.may_discard(inst)
-            && let Some(thread) = footprint.threads.iter().find(|&it| last_write(it) == 0)
+            && let Some(thread) = footprint.threads.iter().find(is_unwritten)
         {
             self.outcome.reads_unwritten = true;
             let location = self.layout.locate(footprint.home, footprint.at(thread));
@@ -338,23 +315,17 @@ impl Machine<'_> {
         let (shadow, warp) = (&mut self.shadow, self.live.first() / WARP);
         let is_over =
             |it: &Record| it.work.is_some_and(|it| self.works.all[it].is_over(warp, &self.order));
-        shadow.in_flight.retain(|it| !is_over(&shadow.records[split(it.0).0]));
+        shadow.in_flight.retain(|it| !is_over(&shadow.records[*it]));
         self.works.drop_finished(warp, &self.order);
         self.budget.spend(shadow.in_flight.len());
-        shadow.cells.first_live = shadow
-            .in_flight
-            .first()
-            .map_or((shadow.records.len() + 1) as Tag * MOST_THREADS as Tag, |it| it.0);
-        let written = shadow
-            .in_flight
-            .iter()
-            .filter(|it| shadow.records[split(it.0).0].kind != AccessKind::Read);
-        let hull = written
-            .map(|it| it.1.clone())
-            .reduce(|one, other| one.start.min(other.start)..one.end.max(other.end));
-        shadow.live_writes.clear();
-        shadow.live_writes.extend(hull);
-        shadow.deferred.clear();
+        shadow.first_current = shadow.records.len();
+        shadow.cells.first_live =
+            tag_of(*shadow.in_flight.first().unwrap_or(&shadow.first_current));
+        shadow.occupancy.clear();
+        for record in shadow.in_flight.iter().map(|&it| &shadow.records[it]) {
+            shadow.occupancy.add(&record.cells, record.kind, || false);
+        }
+        shadow.deferred.retain(|it| shadow.in_flight.binary_search(it).is_ok());
         shadow.reported.clear();
     }
 
@@ -374,10 +345,11 @@ impl Machine<'_> {
         {
             self.report(fault);
         }
-        self.outcome.bytes_used = self.shadow.cells.bytes_written(self.layout.static_end as usize);
+        let (shift, end) = (self.shadow.cells.granularity, self.layout.static_end as usize);
+        self.outcome.bytes_used = self.shadow.occupancy.count_written(end >> shift) << shift;
         if self.attempt.guesses != Guesses::BlockSize {
             self.outcome.accessors =
-                self.shadow.records.drain(..).map(|it| (it.inst, it.threads)).collect();
+                self.shadow.records.drain(..).map(|it| (it.inst, it.footprint.threads)).collect();
         }
     }
 }

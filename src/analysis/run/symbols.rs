@@ -4,6 +4,7 @@
 //! branch would rather go the other way, a guess is changed, if that keeps every earlier decision.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::super::Budget;
 use crate::ir::{Arithmetic, Comparison, Operator};
@@ -43,6 +44,8 @@ struct Term {
     pinned: Option<u64>,
     /// Whether it depends on nothing but the position of the block.
     is_of_position: bool,
+    /// For a symbol, how many searches in a row have found no other value for it.
+    failures: u8,
 }
 
 /// A set of first guesses. A fault that depends on one has to show with each.
@@ -59,6 +62,8 @@ pub enum Guesses {
 const LARGEST_GUESS: u64 = 1 << 22;
 /// How many of a condition's symbols are tried, from the newest.
 const MOST_TRIED: usize = 3;
+/// After so many, earlier decisions have most likely left a symbol no room.
+const MOST_FAILURES: u8 = 3;
 
 pub struct Symbols {
     terms: Vec<Term>,
@@ -78,6 +83,7 @@ impl Symbols {
             symbols: 0,
             pinned: Some(0),
             is_of_position: true,
+            failures: 0,
         };
         Self {
             terms: vec![zero],
@@ -112,6 +118,7 @@ impl Symbols {
                 symbols,
                 pinned: None,
                 is_of_position: kind == Kind::Position,
+                failures: 0,
             });
             self.symbols.push(id);
             self.grid_sizes |= if kind == Kind::GridSize { symbols } else { 0 };
@@ -128,7 +135,14 @@ impl Symbols {
                 of.iter().all(|it| it.is_of_position),
             );
             let value = evaluate(&self.terms, arithmetic, &inputs);
-            self.terms.push(Term { node, value, symbols, pinned: None, is_of_position });
+            self.terms.push(Term {
+                node,
+                value,
+                symbols,
+                pinned: None,
+                is_of_position,
+                failures: 0,
+            });
             TermId(self.terms.len() as u32 - 1)
         })
     }
@@ -184,19 +198,21 @@ impl Symbols {
             let symbol = &self.terms[it.0 as usize];
             symbol.symbols & relevant != 0 && symbol.pinned.is_none()
         };
-        let mut tried: Vec<TermId> =
+        let mut tried: SmallVec<[TermId; MOST_TRIED]> =
             self.symbols[..newer].iter().rev().filter(is_free).take(MOST_TRIED).copied().collect();
+        tried.retain(|it| self.terms[it.0 as usize].failures < MOST_FAILURES);
+        if tried.is_empty() {
+            return;
+        }
         // The first block is the one that every launch has.
         tried.sort_by_key(|it| self.terms[it.0 as usize].is_of_position);
         let chain = self.chain(goal);
         for symbol in tried {
             let (symbol, goal) = (symbol.0 as usize, goal.0 as usize);
             let bit = self.terms[symbol].symbols;
-            let dependents: Vec<usize> = (symbol + 1..self.terms.len())
-                .filter(|&it| self.terms[it].symbols & bit != 0)
-                .collect();
-            let chain: Vec<usize> =
-                chain.iter().copied().filter(|&it| self.terms[it].symbols & bit != 0).collect();
+            let depends = |&it: &usize| self.terms[it].symbols & bit != 0;
+            let dependents: Vec<usize> = (symbol + 1..self.terms.len()).filter(depends).collect();
+            let chain: Vec<usize> = chain.iter().copied().filter(depends).collect();
             let mut search = Search {
                 terms: &mut self.terms,
                 symbol,
@@ -205,16 +221,21 @@ impl Symbols {
                 chain: &chain,
                 dependents: &dependents,
                 first_sides: (0, 0),
+                changed_until: goal,
+                is_vetoed: false,
                 steps: 0,
             };
-            let is_found = search.run();
-            if !budget.spend((search.steps + self.terms.len() - symbol) / 8) || is_found {
+            let (is_found, is_vetoed, steps) = (search.run(), search.is_vetoed, search.steps);
+            let failures = &mut self.terms[symbol].failures;
+            *failures = if is_found { 0 } else { *failures + u8::from(is_vetoed) };
+            if !budget.spend((steps + self.terms.len() - symbol) / 8) || is_found {
                 return;
             }
         }
     }
 }
 
+#[inline]
 fn evaluate(terms: &[Term], arithmetic: Arithmetic, [a, b, c, d]: &[Sum; 4]) -> u64 {
     let value = |&(term, number): &Sum| terms[term.0 as usize].value.wrapping_add(number);
     arithmetic.apply([value(a), value(b), value(c), value(d)])
@@ -230,6 +251,9 @@ struct Search<'a> {
     chain: &'a [usize],
     dependents: &'a [usize],
     first_sides: (i64, i64),
+    /// The last term that a trial has changed, and whether an earlier decision has ruled one out.
+    changed_until: usize,
+    is_vetoed: bool,
     steps: usize,
 }
 
@@ -267,7 +291,11 @@ impl Search<'_> {
         if self.try_near(original, 3) || self.try_near(2, 2) {
             return true;
         }
-        self.assign(original, self.dependents);
+        let changed = self.dependents.partition_point(|&it| it <= self.changed_until);
+        self.assign(
+            original,
+            if self.is_vetoed { &self.dependents[..changed] } else { self.chain },
+        );
         false
     }
 
@@ -294,22 +322,33 @@ impl Search<'_> {
         std::iter::once(value).chain(near).any(|it| it <= LARGEST_GUESS && self.fits(it))
     }
 
+    /// Whether `value` meets the goal, and keeps every pinned term as it is.
     fn fits(&mut self, value: u64) -> bool {
-        self.assign(value, self.chain) && self.is_met() && self.assign(value, self.dependents)
+        self.assign(value, self.chain);
+        if !self.is_met() {
+            return false;
+        }
+        let dependents = self.dependents;
+        let veto = dependents.iter().find(|&&it| {
+            self.update(it);
+            self.terms[it].pinned.is_some_and(|pinned| pinned != self.terms[it].value)
+        });
+        self.changed_until = self.changed_until.max(*veto.unwrap_or(&0));
+        self.is_vetoed |= veto.is_some();
+        veto.is_none()
     }
 
-    /// Works `terms` out again, and says whether the pinned ones are unchanged.
-    fn assign(&mut self, value: u64, terms: &[usize]) -> bool {
+    /// Gives the symbol a value, and works `terms` out again.
+    fn assign(&mut self, value: u64, terms: &[usize]) {
         self.terms[self.symbol].value = value;
-        let mut is_kept = true;
-        for &index in terms {
-            if let Node::Apply(arithmetic, inputs) = &self.terms[index].node {
-                let value = evaluate(self.terms, *arithmetic, inputs);
-                self.terms[index].value = value;
-                is_kept &= self.terms[index].pinned.is_none_or(|it| it == value);
-            }
-            self.steps += 1;
+        terms.iter().for_each(|&it| self.update(it));
+    }
+
+    #[inline]
+    fn update(&mut self, index: usize) {
+        if let Node::Apply(arithmetic, inputs) = &self.terms[index].node {
+            self.terms[index].value = evaluate(self.terms, *arithmetic, inputs);
         }
-        is_kept
+        self.steps += 1;
     }
 }

@@ -80,9 +80,9 @@ impl<'a> Machine<'a> {
             Some((footprint, precision)) => {
                 let record = Record {
                     stored: Some((first_column, footprint.size)),
-                    ..self.record(inst, AccessKind::Write, precision)
+                    ..self.record(inst, AccessKind::Write, precision, footprint)
                 };
-                self.touch(record, footprint);
+                self.touch(record);
             }
             None => self.shadow.doubt_writes(),
         }

@@ -21,6 +21,13 @@ struct Set {
     range: Range<usize>,
 }
 
+impl PartialEq for Threads {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.covers(other)
+    }
+}
+
 /// The positions of the set bits.
 #[inline]
 pub fn bits(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
@@ -120,10 +127,15 @@ impl Threads {
     }
 
     pub fn without(&self, other: &Self) -> Self {
-        self.masked(|warp| !other.lanes(warp))
+        if other.covers(self) { Self::none() } else { self.masked(|warp| !other.lanes(warp)) }
     }
 
     pub fn union(&self, other: &Self) -> Self {
+        if self.covers(other) {
+            return self.clone();
+        } else if other.covers(self) {
+            return other.clone();
+        }
         Self::from_warps(self.warps() | other.warps(), |it| self.lanes(it) | other.lanes(it))
     }
 
@@ -135,6 +147,9 @@ impl Threads {
     }
 
     pub fn none() -> Self {
-        Self::from_warps(0, |_| 0)
+        thread_local! {
+            static NONE: Threads = Threads::from_warps(0, |_| 0);
+        }
+        NONE.with(Self::clone)
     }
 }

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::super::Base;
 use super::fault::{Event, Fault, FaultKind};
+use super::footprint::Footprint;
 use super::machine::{Doubt, Machine};
-use super::shadow::{Footprint, Precision};
+use super::shadow::Precision;
 use super::threads::Threads;
 use super::value::Home;
 use super::work::WorkId;
