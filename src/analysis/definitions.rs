@@ -3,6 +3,8 @@
 //! Compilers write most registers once, so one pass in the order of the blocks settles most reads,
 //! with no SSA form. A read that it cannot tie to one write may see any of them.
 
+use rustc_hash::FxHashMap;
+
 use super::{Analysis, Budget};
 use crate::ir::{BlockId, InstId, Ir, RegisterId, Usage};
 
@@ -28,27 +30,35 @@ struct Write {
     next: u32,
 }
 
+#[derive(Clone, Copy)]
+struct Register {
+    /// The start of its list.
+    first: u32,
+    /// Whether it has one write, and no value before that.
+    is_written_once: bool,
+    is_read: bool,
+    /// Whether some read of it is not tied to one write.
+    is_merged: bool,
+}
+
 pub struct Definitions {
     /// For each operand.
     reaching: Vec<u32>,
     writes: Vec<Write>,
-    /// For each register, the start of its list.
-    first: Vec<u32>,
-    /// For each register, whether some read of it is not tied to one write.
-    pub(super) is_merged: Vec<bool>,
-    pub(super) is_read: Vec<bool>,
+    registers: Vec<Register>,
     pub(super) has_unwritten_read: bool,
 }
 
 impl Definitions {
     pub(super) fn of(analysis: &Analysis) -> Self {
-        let (ir, count) = (&analysis.ir, analysis.ir.registers.len());
+        let (ir, count, dominators) =
+            (&analysis.ir, analysis.ir.registers.len(), analysis.dominators());
+        let unused =
+            Register { first: END, is_written_once: false, is_read: false, is_merged: false };
         let mut all = Self {
             reaching: vec![SEVERAL; ir.operand_count()],
             writes: Vec::with_capacity(ir.len()),
-            first: vec![END; count],
-            is_merged: vec![false; count],
-            is_read: vec![false; count],
+            registers: vec![unused; count],
             has_unwritten_read: false,
         };
         all.link_writes(ir);
@@ -57,25 +67,27 @@ impl Definitions {
             budget: analysis.budget(),
             marks: Vec::new(),
             stamp: 0,
-            written_by: vec![END; count],
+            progress: FxHashMap::default(),
         };
-        // The writes were listed from the last to the first.
-        let (mut latest, mut next_write) = (vec![END; count], all.writes.len());
         for block in ir.cfg.blocks() {
-            for inst in ir.insts_in(block) {
-                for (index, operand) in inst.mentions().filter(|it| it.1.is_read()) {
-                    let Some(register) = operand.register() else { continue };
-                    let found = search.resolve(&all, register, latest[register as usize], block);
-                    (all.reaching[index as usize], all.is_read[register as usize]) = (found, true);
-                    if found >= NOTHING {
-                        all.is_merged[register as usize] = true;
+            for (index, operand) in ir.mentions_in(block) {
+                let Some(id) = operand.register().filter(|_| operand.is_read()) else { continue };
+                let register = &mut all.registers[id as usize];
+                register.is_read = true;
+                let comes_first = |it: &&Write| {
+                    dominators.dominates(it.block, block)
+                        & ((it.block != block) | (it.inst < operand.instruction))
+                };
+                let only = all.writes.get(register.first as usize).filter(comes_first);
+                all.reaching[index as usize] = match only.filter(|_| register.is_written_once) {
+                    Some(write) => write.inst,
+                    None => {
+                        let found = search.resolve(&all, id, (block, operand.instruction));
+                        all.registers[id as usize].is_merged |= found >= NOTHING;
                         all.has_unwritten_read |= found == NOTHING;
+                        found
                     }
-                }
-                for register in inst.outputs().filter_map(|it| it.register()) {
-                    next_write -= 1;
-                    latest[register as usize] = next_write as u32;
-                }
+                };
             }
         }
         all
@@ -83,19 +95,25 @@ impl Definitions {
 
     fn link_writes(&mut self, ir: &Ir) {
         for block in ir.cfg.blocks().rev() {
-            for inst in ir.insts_in(block).rev() {
-                for output in inst.operands().iter().rev().filter(|it| it.is_written()) {
-                    let Some(register) = output.register() else { continue };
-                    let is_partial =
-                        inst.guard().is_some() || output.usage.contains(Usage::PARTIAL);
-                    let next = std::mem::replace(
-                        &mut self.first[register as usize],
-                        self.writes.len() as u32,
-                    );
-                    self.writes.push(Write { inst: inst.id, block, is_partial, next });
-                }
+            for (_, output) in ir.mentions_in(block).rev().filter(|it| it.1.is_written()) {
+                let Some(id) = output.register() else { continue };
+                let (register, inst) = (&mut self.registers[id as usize], output.instruction);
+                let is_partial = ir.inst(inst).is_guarded() | output.usage.contains(Usage::PARTIAL);
+                let next = std::mem::replace(&mut register.first, self.writes.len() as u32);
+                register.is_written_once = (next == END) & !ir.registers[id as usize].is_input;
+                self.writes.push(Write { inst, block, is_partial, next });
             }
         }
+    }
+
+    #[inline]
+    pub(super) fn is_read(&self, register: RegisterId) -> bool {
+        self.registers[register as usize].is_read
+    }
+
+    #[inline]
+    pub(super) fn is_merged(&self, register: RegisterId) -> bool {
+        self.registers[register as usize].is_merged
     }
 
     #[inline]
@@ -113,7 +131,7 @@ impl Definitions {
     }
 
     fn list(&self, register: RegisterId) -> impl Iterator<Item = &Write> + Clone {
-        let first = self.writes.get(self.first[register as usize] as usize);
+        let first = self.writes.get(self.registers[register as usize].first as usize);
         std::iter::successors(first, |it| self.writes.get(it.next as usize))
     }
 }
@@ -124,32 +142,44 @@ struct Search<'a> {
     /// For each block: `stamp` if it writes the register in question, and one more once it is seen.
     marks: Vec<u32>,
     stamp: u32,
-    /// For each register, a block that some path reaches with the register written.
-    written_by: Vec<BlockId>,
+    progress: FxHashMap<RegisterId, Progress>,
+}
+
+/// What the search has learnt of a register from the reads so far.
+#[derive(Clone, Copy)]
+struct Progress {
+    /// Its last write before the present read, in the order of the blocks.
+    latest: u32,
+    /// A block that some path reaches with the register written.
+    written_by: BlockId,
 }
 
 impl Search<'_> {
-    /// `latest` is the last write before the read, in the order of the blocks.
-    #[inline]
-    fn resolve(
-        &mut self,
-        all: &Definitions,
-        register: RegisterId,
-        latest: u32,
-        block: BlockId,
-    ) -> u32 {
-        let is_input = self.analysis.ir.registers[register as usize].is_input;
-        let Some(write) = all.writes.get(latest as usize) else {
-            return if is_input || self.is_written(all, register, block) {
+    /// The reads have to come in the order of the blocks.
+    #[inline(never)]
+    fn resolve(&mut self, all: &Definitions, register: RegisterId, read: (BlockId, InstId)) -> u32 {
+        let (block, is_input) = (read.0, self.analysis.ir.registers[register as usize].is_input);
+        let Register { first, is_written_once: is_only, .. } = all.registers[register as usize];
+        let Progress { latest, written_by } =
+            self.progress.entry(register).or_insert(Progress { latest: END, written_by: END });
+        while let next = all.writes.get(*latest as usize).map_or(first, |it| it.next)
+            && all.writes.get(next as usize).is_some_and(|it| (it.block, it.inst) < read)
+        {
+            *latest = next;
+        }
+        let latest = all.writes.get(*latest as usize);
+        let has_value = is_input
+            || *written_by != END && self.analysis.dominators().dominates(*written_by, block);
+        let Some(write) = latest else {
+            return if has_value || self.is_written(all, register, block) {
                 SEVERAL
             } else {
                 NOTHING
             };
         };
-        let is_only = write.next == END && all.first[register as usize] == latest && !is_input;
         let dominates =
             write.block == block || self.analysis.dominators().dominates(write.block, block);
-        if !dominates && !is_input && !self.is_written(all, register, block) {
+        if !dominates && !has_value && !self.is_written(all, register, block) {
             return NOTHING;
         }
         // A later write comes round to the read if a loop holds both, but not the latest write.
@@ -168,10 +198,6 @@ impl Search<'_> {
     /// Whether some path may write `register` before it first comes to `block`.
     fn is_written(&mut self, all: &Definitions, register: RegisterId, block: BlockId) -> bool {
         let (cfg, dominators) = (&self.analysis.ir.cfg, self.analysis.dominators());
-        let known = self.written_by[register as usize];
-        if known != END && dominators.dominates(known, block) {
-            return true;
-        }
         self.stamp += 2;
         self.marks.resize(cfg.len(), 0);
         let mut may_be_written = false;
@@ -182,7 +208,7 @@ impl Search<'_> {
                 .take(2)
                 .find(|&&it| dominators.dominates(it, block));
             if let Some(&next) = next.filter(|&&it| it > write.block) {
-                self.written_by[register as usize] = next;
+                self.progress.entry(register).and_modify(|it| it.written_by = next);
                 return true;
             } else if !self.budget.spend(1) {
                 return true;
@@ -195,7 +221,7 @@ impl Search<'_> {
             for &earlier in cfg.predecessors(later) {
                 let mark = std::mem::replace(&mut self.marks[earlier as usize], self.stamp + 1);
                 if mark == self.stamp || !self.budget.spend(1) {
-                    self.written_by[register as usize] = block;
+                    self.progress.entry(register).and_modify(|it| it.written_by = block);
                     return true;
                 } else if mark != self.stamp + 1 && !dominators.dominates(block, earlier) {
                     pending.push(earlier);

@@ -1,346 +1,115 @@
-//! The static interpreter: what holds of each integer on every path.
-//!
-//! A value is a base, plus a constant offset, plus an index of which some properties are known.
-
-use std::collections::hash_map::Entry;
+//! The static interpreter: it works out a [`Fact`] for each value that an address depends on.
 
 use rustc_hash::FxHashMap;
 
-use super::{Analysis, Reaching};
-use crate::ir::{
-    Access, Arithmetic, Inst, InstId, Memory, Operation, Operator, RegisterId, Scalar, Source,
-    Special, Usage, VariableId,
-};
+use super::fact::{Base, Fact, Pointer, computed, mix, narrowed};
+use super::{Analysis, Definitions, Reaching};
+use crate::ir::{Inst, InstId, Ir, Operand, Operation, RegisterId, Source, Special, Usage};
 use crate::isa::StateSpace;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Base {
-    None,
-    Variable(VariableId),
-    /// What a kernel's parameter holds at an offset, which may be a pointer.
-    Argument(VariableId, u16),
-    /// Shared memory of a block of the cluster, from `mapa`.
-    OtherBlock,
-}
-
-/// What kind of address a value is.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Pointer {
-    Unknown,
-    In(StateSpace),
-    Generic(StateSpace),
-}
-
-impl Pointer {
-    pub fn space(self) -> Option<StateSpace> {
-        match self {
-            Self::Unknown => None,
-            Self::In(space) | Self::Generic(space) => Some(space),
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Fact {
-    pub base: Base,
-    pub pointer: Pointer,
-    pub offset: i64,
-    /// The same for indices that are computed alike, and 0 if there is none.
-    pub index: u32,
-    /// How many low bits of the index are zero.
-    pub zeros: u8,
-    /// Whether the index is never negative.
-    pub is_natural: bool,
-    /// What the index gains from one thread to the next along `x`, if that is a constant.
-    pub stride: Option<i32>,
-    /// Whether it is loaded from an address of the thread's own.
-    pub is_own_data: bool,
-}
-
-fn mix(one: u32, other: u32) -> u32 {
-    (one.rotate_left(13) ^ other).wrapping_mul(0x9e37_79b9).max(1)
-}
-
-impl Fact {
-    const fn number(offset: i64) -> Self {
-        Self {
-            base: Base::None,
-            pointer: Pointer::Unknown,
-            offset,
-            index: 0,
-            zeros: 64,
-            is_natural: true,
-            stride: Some(0),
-            is_own_data: false,
-        }
-    }
-
-    fn unknown(identity: u32) -> Self {
-        Self {
-            index: mix(1, identity),
-            zeros: 0,
-            is_natural: false,
-            stride: None,
-            ..Self::number(0)
-        }
-    }
-
-    pub fn is_exact(self) -> bool {
-        self.index == 0
-    }
-
-    pub fn constant(self) -> Option<i64> {
-        (self.is_exact() && self.base == Base::None).then_some(self.offset)
-    }
-
-    /// The state space that an access at this address goes to, if that is known.
-    pub fn space_of(self, access: &Access) -> Option<StateSpace> {
-        match (access.memory, self.base) {
-            (Memory::In(space), _) => Some(space),
-            (Memory::Tensor, _) => None,
-            (Memory::Generic, Base::Argument(..)) => Some(StateSpace::Global),
-            (Memory::Generic, _) => self.pointer.space(),
-        }
-    }
-
-    /// The same value, with its base as a part of the index.
-    fn without_base(self) -> Self {
-        let (identity, stride) = match self.base {
-            Base::None => return Self { pointer: Pointer::Unknown, ..self },
-            Base::Variable(id) => (mix(2, id), self.stride),
-            Base::Argument(id, offset) => (mix(mix(3, id), offset.into()), self.stride),
-            Base::OtherBlock => (4, None),
-        };
-        Self { offset: self.offset, stride, ..Self::unknown(mix(identity, self.index)) }
-    }
-
-    fn plus(self, other: Self) -> Self {
-        let weight = |it: Self| match it.base {
-            Base::None => u8::from(it.pointer != Pointer::Unknown) * 2,
-            Base::Argument(..) if it.pointer == Pointer::Unknown => 1,
-            _ => 3,
-        };
-        let (main, rest) = match weight(self).cmp(&weight(other)) {
-            std::cmp::Ordering::Greater => (self, other.without_base()),
-            std::cmp::Ordering::Less => (other, self.without_base()),
-            std::cmp::Ordering::Equal => (self.without_base(), other.without_base()),
-        };
-        Self {
-            offset: main.offset.wrapping_add(rest.offset),
-            index: main.index.wrapping_add(rest.index).max(u32::from(main.index | rest.index != 0)),
-            zeros: main.zeros.min(rest.zeros),
-            is_natural: main.is_natural && rest.is_natural,
-            stride: main.stride.zip(rest.stride).and_then(|(a, b)| a.checked_add(b)),
-            is_own_data: false,
-            ..main
-        }
-    }
-
-    fn times(self, factor: i64) -> Self {
-        let it = self.without_base();
-        if it.is_exact() || factor == 0 {
-            return Self::number(it.offset.wrapping_mul(factor));
-        }
-        Self {
-            offset: it.offset.wrapping_mul(factor),
-            index: if factor == 1 { it.index } else { mix(it.index, factor as u32) },
-            zeros: (it.zeros + factor.trailing_zeros() as u8).min(64),
-            is_natural: it.is_natural && factor > 0,
-            stride: it.stride.and_then(|it| it.checked_mul(factor.try_into().ok()?)),
-            ..Self::number(0)
-        }
-    }
-
-    /// How many low bits of the whole value are zero.
-    fn low_zeros(self) -> u8 {
-        let it = self.without_base();
-        it.zeros.min(it.offset.trailing_zeros() as u8)
-    }
-
-    /// What holds of both. It keeps this offset, so that a loop settles.
-    fn join(self, other: Self, identity: u32) -> Self {
-        if self == other {
-            return self;
-        }
-        let (one, other) = match (self.base, self.pointer) == (other.base, other.pointer) {
-            true => (self, other),
-            false => {
-                let pointer =
-                    if self.pointer == other.pointer { self.pointer } else { Pointer::Unknown };
-                (Self { pointer, ..self.without_base() }, other.without_base())
-            }
-        };
-        let distance = other.offset.wrapping_sub(one.offset);
-        Self {
-            index: mix(5, identity),
-            zeros: one.zeros.min(other.zeros).min(distance.trailing_zeros() as u8),
-            is_natural: one.is_natural && other.is_natural && distance >= 0,
-            stride: one.stride.filter(|_| one.stride == other.stride),
-            is_own_data: false,
-            ..one
-        }
-    }
-}
-
+#[derive(Default)]
 pub struct Facts {
     /// For each instruction, its place in `results`. Only those that an address depends on have one.
     places: Vec<u32>,
     results: Vec<Fact>,
-    /// For each register whose reads are not tied to one write: what holds of its writes so far, and
-    /// the last pass that read that.
-    merged: FxHashMap<RegisterId, (Option<Fact>, u32)>,
+    /// The registers whose reads are not tied to one write.
+    merged: FxHashMap<RegisterId, Merged>,
     /// What the reads that are not tied to one write saw, by operand.
     seen: FxHashMap<u32, Fact>,
-    pass: u32,
     /// For each access.
     pub(super) addresses: Vec<Fact>,
 }
 
+#[derive(Default)]
+struct Merged {
+    /// What holds of its writes so far.
+    fact: Option<Fact>,
+    /// The last pass that has read it.
+    read_in: u32,
+}
+
 const NO_PLACE: u32 = u32::MAX;
+/// An instruction that is yet to be given its place.
+const WANTED: u32 = u32::MAX - 1;
+const INDIRECT: Usage = Usage::PARTIAL.union(Usage::INVERTED);
+
+struct Solver<'a> {
+    ir: &'a Ir,
+    definitions: &'a Definitions,
+    facts: Facts,
+    pass: u32,
+    /// For each result, the last pass that changed it.
+    changed_in: Vec<u32>,
+}
 
 impl Facts {
     pub(super) fn of(analysis: &Analysis) -> Self {
-        let (ir, budget) = (&analysis.ir, analysis.budget());
-        let (merged, seen) = Default::default();
-        let mut facts = Self {
-            places: vec![NO_PLACE; ir.len()],
-            results: Vec::new(),
-            merged,
-            seen,
-            pass: 0,
-            addresses: Vec::new(),
-        };
-        facts.slice(analysis);
+        let (ir, definitions, budget) = (&analysis.ir, analysis.definitions(), analysis.budget());
+        let facts = Self { places: vec![NO_PLACE; ir.len()], ..Self::default() };
+        let mut solver = Solver { ir, definitions, facts, pass: 0, changed_in: Vec::new() };
+        let count = solver.slice();
+        solver.facts.results.reserve_exact(count);
+        solver.changed_in.reserve_exact(count);
         let (mut block, mut has_given_up, mut insts) = (0, false, Vec::new());
         while ir.cfg.is_reachable(block) {
             let whole_loop = ir.cfg.loops_around(block).next();
             let blocks = whole_loop.clone().unwrap_or(block..block + 1);
             insts.clear();
             for block in blocks.clone() {
-                insts.extend(
-                    ir.cfg.instructions(block).filter(|&it| facts.places[it as usize] != NO_PLACE),
-                );
+                let places = &solver.facts.places;
+                insts
+                    .extend(ir.cfg.instructions(block).filter(|&it| places[it as usize] == WANTED));
             }
-            while facts.pass_over(analysis, &insts) && whole_loop.is_some() {
+            while solver.pass_over(&insts) && whole_loop.is_some() {
                 if !budget.spend(insts.len()) && !std::mem::replace(&mut has_given_up, true) {
-                    facts.merged.values_mut().for_each(|it| it.0 = Some(Fact::unknown(0)));
+                    solver
+                        .facts
+                        .merged
+                        .values_mut()
+                        .for_each(|it| it.fact = Some(Fact::unknown(0)));
                 }
             }
             block = blocks.end;
         }
+        let mut facts = solver.facts;
         facts.addresses =
-            ir.accesses.iter().map(|it| facts.of_operand(analysis, it.address)).collect();
+            ir.accesses.iter().map(|it| facts.of_operand(ir, definitions, it.address)).collect();
         facts
     }
 
-    /// Gives a place to each instruction that an address, or a value in shared memory, depends on.
-    fn slice(&mut self, analysis: &Analysis) {
-        let (ir, definitions, mut pending) = (&analysis.ir, analysis.definitions(), Vec::new());
-        for access in &ir.accesses {
-            let inst = ir.inst(access.instruction);
-            pending.push(access.address);
-            if access.writes && access.may_be_in(StateSpace::Shared) {
-                pending.extend(inst.stored_values().map(|it| it.0));
-            }
-            if ir.operand(access.address).register().is_some()
-                && !matches!(definitions.reaching(access.address), Reaching::One(_))
-            {
-                self.place(inst, &mut pending);
-            }
-        }
-        let converts = |it| matches!(it, Operation::ToGeneric(_) | Operation::FromGeneric(_));
-        ir.insts()
-            .filter(|it| converts(it.operation()))
-            .for_each(|it| self.place(it, &mut pending));
-        while let Some(index) = pending.pop() {
-            let Some(register) = ir.operand(index).register() else { continue };
-            if let Reaching::One(writer) = definitions.reaching(index) {
-                self.place(ir.inst(writer), &mut pending);
-            } else if let Entry::Vacant(entry) = self.merged.entry(register) {
-                entry.insert((
-                    ir.registers[register as usize]
-                        .is_input
-                        .then(|| Fact::unknown(mix(6, register))),
-                    0,
-                ));
-                definitions.writers(register).for_each(|it| self.place(ir.inst(it), &mut pending));
-            }
-        }
-    }
-
     #[inline]
-    fn place(&mut self, inst: Inst, pending: &mut Vec<u32>) {
-        if self.places[inst.id as usize] == NO_PLACE {
-            self.places[inst.id as usize] = self.results.len() as u32;
-            self.results.push(Fact::unknown(inst.id));
-            if let Operation::Move(_)
-            | Operation::Compute(_)
-            | Operation::ToGeneric(_)
-            | Operation::FromGeneric(_) = inst.operation()
-            {
-                pending.extend(inst.inputs().filter(|it| it.1.register().is_some()).map(|it| it.0));
+    pub(super) fn of_operand(&self, ir: &Ir, definitions: &Definitions, index: u32) -> Fact {
+        let operand = ir.operand(index);
+        self.direct(definitions, index, operand)
+            .unwrap_or_else(|| self.indirect(ir, index, operand))
+    }
+
+    /// For a constant, and for a register that one instruction has written.
+    #[inline(always)]
+    fn direct(&self, definitions: &Definitions, index: u32, operand: &Operand) -> Option<Fact> {
+        match (definitions.reaching(index), operand.source) {
+            _ if operand.usage.intersects(INDIRECT) => None,
+            (Reaching::One(inst), _) => {
+                let result = self.results.get(self.places[inst as usize] as usize);
+                let fact = result.map_or_else(|| Fact::unknown(inst), |it| *it);
+                Some(Fact { offset: fact.offset.wrapping_add(operand.number), ..fact })
             }
+            (_, Source::Constant) => Some(Fact::number(operand.number)),
+            _ => None,
         }
     }
 
-    /// Says whether a write has changed what an earlier read saw.
-    fn pass_over(&mut self, analysis: &Analysis, insts: &[InstId]) -> bool {
-        let mut is_stale = false;
-        self.pass += 1;
-        for inst in insts.iter().map(|&it| analysis.ir.inst(it)) {
-            let fact = self.evaluate(analysis, inst);
-            self.results[self.places[inst.id as usize] as usize] = fact;
-            for register in inst
-                .outputs()
-                .filter_map(|it| it.register())
-                .filter(|&it| analysis.definitions().is_merged[it as usize])
-            {
-                let Some((merged, read_in)) = self.merged.get_mut(&register) else { continue };
-                let joined = Some(merged.map_or(fact, |it| it.join(fact, register)));
-                is_stale |= std::mem::replace(merged, joined) != joined && *read_in == self.pass;
-            }
-        }
-        is_stale
-    }
-
-    /// As [`Self::of_operand`], while the facts are still being worked out.
-    #[inline]
-    fn read(&mut self, analysis: &Analysis, index: u32) -> Fact {
-        if let Some(register) = analysis.ir.operand(index).register()
-            && !matches!(analysis.definitions().reaching(index), Reaching::One(_))
-        {
-            let (merged, read_in) = self.merged.entry(register).or_default();
-            *read_in = self.pass;
-            self.seen.insert(index, *merged.get_or_insert_with(|| Fact::unknown(mix(6, register))));
-        }
-        self.of_operand(analysis, index)
-    }
-
-    #[inline]
-    pub(super) fn of_operand(&self, analysis: &Analysis, index: u32) -> Fact {
-        let operand = analysis.ir.operand(index);
+    #[inline(never)]
+    fn indirect(&self, ir: &Ir, index: u32, operand: &Operand) -> Fact {
         let fact = match operand.source {
-            _ if operand.usage.intersects(Usage::PARTIAL | Usage::INVERTED) => {
-                return Fact::unknown(mix(7, index));
+            _ if operand.usage.intersects(INDIRECT) => return Fact::unknown(mix(7, index)),
+            Source::Register(register) => {
+                let seen = self.seen.get(&index).copied();
+                let fact = seen.or_else(|| self.merged.get(&register)?.fact);
+                fact.unwrap_or_else(|| Fact::unknown(mix(7, index)))
             }
-            Source::Constant => return Fact::number(operand.number),
-            Source::Register(register) => match analysis.definitions().reaching(index) {
-                Reaching::One(inst) => self
-                    .results
-                    .get(self.places[inst as usize] as usize)
-                    .copied()
-                    .unwrap_or_else(|| Fact::unknown(inst)),
-                _ => {
-                    let merged = || self.merged.get(&register)?.0;
-                    self.seen
-                        .get(&index)
-                        .copied()
-                        .or_else(merged)
-                        .unwrap_or_else(|| Fact::unknown(mix(7, index)))
-                }
-            },
             Source::Variable(id) => {
-                let variable = &analysis.ir.variables[id as usize];
+                let variable = &ir.variables[id as usize];
                 // To take the address of a device function's parameter may move it to local memory.
                 let may_move = variable.space == StateSpace::Param && !variable.is_kernel_parameter;
                 let pointer = if may_move { Pointer::Unknown } else { Pointer::In(variable.space) };
@@ -362,117 +131,159 @@ impl Facts {
         };
         Fact { offset: fact.offset.wrapping_add(operand.number), ..fact }
     }
+}
 
-    fn evaluate(&mut self, analysis: &Analysis, inst: Inst) -> Fact {
-        let unknown = Fact::unknown(inst.id);
-        let mut address = unknown;
-        for access in inst.accesses() {
-            address = self.read(analysis, access.address);
+impl Solver<'_> {
+    /// Marks each instruction that an address, or a value in shared memory, depends on, and counts them.
+    fn slice(&mut self) -> usize {
+        let (ir, definitions) = (self.ir, self.definitions);
+        let (places, merged) = (&mut self.facts.places, &mut self.facts.merged);
+        let mut want_writers = |index: u32, operand: &Operand, pending: &mut Vec<InstId>| {
+            if let Reaching::One(writer) = definitions.reaching(index) {
+                pending.push(writer);
+            } else if let Some(register) = operand.register() {
+                merged.entry(register).or_insert_with(|| {
+                    pending.extend(definitions.writers(register));
+                    let is_input = ir.registers[register as usize].is_input;
+                    Merged { fact: is_input.then(|| Fact::unknown(mix(6, register))), read_in: 0 }
+                });
+            }
+        };
+        let converts = |it| matches!(it, Operation::ToGeneric(_) | Operation::FromGeneric(_));
+        let mut pending: Vec<InstId> =
+            ir.landmarks().filter(|it| converts(it.operation())).map(|it| it.id).collect();
+        for access in &ir.accesses {
+            let (inst, address) = (ir.inst(access.instruction), ir.operand(access.address));
+            want_writers(access.address, address, &mut pending);
+            if access.writes && access.may_be_in(StateSpace::Shared) {
+                inst.stored_values().for_each(|it| want_writers(it.0, it.1, &mut pending));
+            }
+            if address.register().is_some()
+                && !matches!(definitions.reaching(access.address), Reaching::One(_))
+            {
+                pending.push(inst.id);
+            }
         }
-        let first = inst.indices().end - inst.operands().len() as u32;
-        let [output, inputs @ ..] = inst.operands() else { return unknown };
-        if output.usage != Usage::WRITE {
-            return unknown;
+        let mut count = 0;
+        while let Some(id) = pending.pop() {
+            if std::mem::replace(&mut places[id as usize], WANTED) == WANTED {
+                continue;
+            }
+            let inst = ir.inst(id);
+            count += 1;
+            if matches!(inst.operation(), Operation::Move(_) | Operation::Compute(_))
+                || converts(inst.operation())
+            {
+                inst.inputs().for_each(|it| want_writers(it.0, it.1, &mut pending));
+            }
         }
-        let is_single = inputs.first().is_some_and(|it| !it.is_written());
-        match inst.operation() {
-            Operation::Load(ty) => {
-                let is_own_data = address.stride.is_some_and(|it| it != 0);
-                match address.base {
-                    Base::Variable(id)
-                        if analysis.ir.variables[id as usize].is_kernel_parameter
+        count
+    }
+
+    /// Says whether a write has changed what an earlier read saw.
+    fn pass_over(&mut self, insts: &[InstId]) -> bool {
+        let mut is_stale = false;
+        self.pass += 1;
+        for inst in insts.iter().map(|&it| self.ir.inst(it)) {
+            let place = self.facts.places[inst.id as usize];
+            if place != WANTED && !self.has_new_input(inst) {
+                continue;
+            }
+            let fact = self.evaluate(inst);
+            if place == WANTED {
+                self.facts.places[inst.id as usize] = self.facts.results.len() as u32;
+                self.facts.results.push(fact);
+                self.changed_in.push(self.pass);
+            } else if std::mem::replace(&mut self.facts.results[place as usize], fact) != fact {
+                self.changed_in[place as usize] = self.pass;
+            }
+            for register in inst.outputs().filter_map(|it| it.register()) {
+                if self.definitions.is_merged(register)
+                    && let Some(merged) = self.facts.merged.get_mut(&register)
+                {
+                    let joined = Some(merged.fact.map_or(fact, |it| it.join(fact, register)));
+                    is_stale |= std::mem::replace(&mut merged.fact, joined) != joined
+                        && merged.read_in == self.pass;
+                }
+            }
+        }
+        is_stale
+    }
+
+    /// Whether `inst` may give another result than in the pass before.
+    #[inline]
+    fn has_new_input(&self, inst: Inst) -> bool {
+        inst.mentions().any(|(index, operand)| match self.definitions.reaching(index) {
+            Reaching::One(writer) => {
+                self.changed_in.get(self.facts.places[writer as usize] as usize) == Some(&self.pass)
+            }
+            _ => operand.is_read() && operand.register().is_some(),
+        })
+    }
+
+    /// As [`Facts::of_operand`], while the facts are still being worked out.
+    #[inline(always)]
+    fn read(&mut self, index: u32) -> Fact {
+        let operand = self.ir.operand(index);
+        let direct = self.facts.direct(self.definitions, index, operand);
+        direct.unwrap_or_else(|| self.read_indirect(index, operand))
+    }
+
+    #[inline(never)]
+    fn read_indirect(&mut self, index: u32, operand: &Operand) -> Fact {
+        if let Some(register) = operand.register().filter(|_| !operand.usage.intersects(INDIRECT)) {
+            let merged = self.facts.merged.entry(register).or_default();
+            merged.read_in = self.pass;
+            let fact = *merged.fact.get_or_insert_with(|| Fact::unknown(mix(6, register)));
+            self.facts.seen.insert(index, fact);
+        }
+        self.facts.indirect(self.ir, index, operand)
+    }
+
+    #[inline]
+    fn evaluate(&mut self, inst: Inst) -> Fact {
+        const ZERO: Fact = Fact::number(0);
+        let (unknown, operation) = (Fact::unknown(inst.id), inst.operation());
+        let (output, inputs) = match inst.operands() {
+            [output, inputs @ ..] => (output.usage, inputs),
+            [] => return unknown,
+        };
+        let first = inst.indices().end - inputs.len() as u32;
+        let is_single = output == Usage::WRITE && inputs.first().is_some_and(|it| !it.is_written());
+        match operation {
+            Operation::Compute(arithmetic) if is_single && arithmetic.output.bits > 1 => {
+                let a = self.read(first);
+                let b = if inputs.len() > 1 { self.read(first + 1) } else { ZERO };
+                let c = if inputs.len() > 2 { &self.read(first + 2) } else { &ZERO };
+                let d = if inputs.len() > 3 { &self.read(first + 3) } else { &ZERO };
+                computed(arithmetic, [&a, &b, c, d], inst.id)
+            }
+            Operation::Move(ty) if is_single && inputs.len() == 1 => narrowed(self.read(first), ty),
+            Operation::ToGeneric(space) if is_single => {
+                Fact { pointer: Pointer::Generic(space), ..self.read(first) }
+            }
+            Operation::FromGeneric(space) if is_single => {
+                Fact { pointer: Pointer::In(space), ..self.read(first) }
+            }
+            Operation::MapToBlock if is_single => Fact { base: Base::OtherBlock, ..unknown },
+            _ => {
+                let address = inst.accesses().fold(unknown, |_, it| self.read(it.address));
+                match (operation, address.base) {
+                    (Operation::Load(ty), Base::Variable(id))
+                        if self.ir.variables[id as usize].is_kernel_parameter
                             && address.is_exact()
                             && is_single =>
                     {
-                        let argument = Fact {
-                            base: Base::Argument(id, address.offset as u16),
-                            ..Fact::number(0)
-                        };
+                        let argument =
+                            Fact { base: Base::Argument(id, address.offset as u16), ..ZERO };
                         if ty.bits() == 64 { argument } else { argument.without_base() }
                     }
-                    _ => Fact { is_own_data, ..unknown },
+                    (Operation::Load(_), _) if output == Usage::WRITE => {
+                        Fact { is_own_data: address.stride.is_some_and(|it| it != 0), ..unknown }
+                    }
+                    _ => unknown,
                 }
             }
-            _ if !is_single => unknown,
-            Operation::Move(ty) if inputs.len() == 1 => {
-                narrowed(self.read(analysis, first + 1), ty)
-            }
-            Operation::ToGeneric(space) => {
-                Fact { pointer: Pointer::Generic(space), ..self.read(analysis, first + 1) }
-            }
-            Operation::FromGeneric(space) => {
-                Fact { pointer: Pointer::In(space), ..self.read(analysis, first + 1) }
-            }
-            Operation::MapToBlock => Fact { base: Base::OtherBlock, ..unknown },
-            Operation::Compute(arithmetic) if arithmetic.output.bits > 1 => {
-                let mut facts = [Fact::number(0); 4];
-                for (index, fact) in (first + 1..inst.indices().end).zip(&mut facts) {
-                    *fact = self.read(analysis, index);
-                }
-                computed(arithmetic, facts, inst.id)
-            }
-            _ => unknown,
         }
     }
-}
-
-/// A constant counts as negative if its top bit is set, which is how it acts in a sum.
-fn narrowed(fact: Fact, ty: Scalar) -> Fact {
-    Fact { offset: Scalar::signed(ty.bits).extend(fact.offset as u64) as i64, ..fact }
-}
-
-fn computed(arithmetic: Arithmetic, inputs: [Fact; 4], identity: u32) -> Fact {
-    let [a, b, c, _] = inputs;
-    if inputs.iter().all(|it| it.constant().is_some()) {
-        let value = arithmetic.apply(inputs.map(|it| it.offset as u64));
-        return narrowed(Fact::number(value as i64), arithmetic.output);
-    }
-    let is_uniform = inputs.iter().all(|it| it.stride == Some(0));
-    let unknown = Fact { stride: is_uniform.then_some(0), ..Fact::unknown(identity) };
-    let is_natural = |it: Fact| it.is_natural && it.offset >= 0 && it.base == Base::None;
-    let (a, b) = (narrowed(a, arithmetic.input), narrowed(b, arithmetic.input));
-    let result = match (arithmetic.operator, b.constant()) {
-        (Operator::Convert, _) if arithmetic.input.bits.min(arithmetic.output.bits) >= 32 => a,
-        (Operator::Add, _) => a.plus(b),
-        (Operator::Sub, _) if b.base == Base::None && b.pointer == Pointer::Unknown => {
-            a.plus(b.times(-1))
-        }
-        (Operator::Mul, Some(factor)) => a.times(factor).plus(c),
-        (Operator::Mul, None) => c.plus(match a.constant() {
-            Some(factor) => b.times(factor),
-            None => Fact {
-                zeros: (a.low_zeros() + b.low_zeros()).min(64),
-                is_natural: is_natural(a) && is_natural(b),
-                stride: (a.stride == Some(0) && b.stride == Some(0)).then_some(0),
-                ..unknown
-            },
-        }),
-        (Operator::Shl, Some(amount @ 0..63)) => a.times(1 << amount),
-        (Operator::Or, Some(bits @ 0..)) if bits.unbounded_shr(a.low_zeros().into()) == 0 => {
-            a.plus(b)
-        }
-        (Operator::And, mask) => Fact {
-            zeros: a.low_zeros().max(b.low_zeros()),
-            is_natural: is_natural(a) || is_natural(b),
-            // Low bits keep the step between neighbours.
-            stride: match (mask, a.stride) {
-                (Some(mask), Some(stride)) if mask & i64::from(stride) == i64::from(stride) => {
-                    Some(stride)
-                }
-                _ => unknown.stride,
-            },
-            ..unknown
-        },
-        (Operator::Or | Operator::Xor, _) => Fact {
-            zeros: a.low_zeros().min(b.low_zeros()),
-            is_natural: is_natural(a) && is_natural(b),
-            ..unknown
-        },
-        (Operator::Shr | Operator::Div | Operator::Rem, _) => {
-            Fact { is_natural: is_natural(a), ..unknown }
-        }
-        (Operator::Select, _) => Fact { stride: None, ..a.join(b, !identity) },
-        _ => unknown,
-    };
-    narrowed(result, arithmetic.output)
 }

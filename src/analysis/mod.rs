@@ -5,6 +5,7 @@
 
 mod budget;
 mod definitions;
+mod fact;
 mod facts;
 mod liveness;
 pub mod run;
@@ -14,7 +15,8 @@ use std::cell::{Cell, OnceCell};
 
 use self::budget::Budget;
 pub use self::definitions::{Definitions, Reaching};
-pub use self::facts::{Base, Fact, Facts, Pointer};
+pub use self::fact::{Base, Fact, Pointer};
+use self::facts::Facts;
 pub use self::liveness::Liveness;
 pub use self::unwritten::{Outcome, UnwrittenUse};
 use crate::ir::{Access, BlockId, Dominators, Inst, Ir};
@@ -61,26 +63,30 @@ impl Analysis {
         Budget::new(self.ir.len(), &self.is_partial)
     }
 
+    #[inline]
     pub fn dominators(&self) -> &Dominators {
         self.dominators.get_or_init(|| Dominators::of(&self.ir.cfg))
     }
 
+    #[inline]
     pub fn postdominators(&self) -> &Dominators {
         self.postdominators.get_or_init(|| Dominators::backwards(&self.ir.cfg))
     }
 
+    #[inline]
     pub fn definitions(&self) -> &Definitions {
         self.definitions.get_or_init(|| Definitions::of(self))
     }
 
-    pub fn facts(&self) -> &Facts {
+    #[inline]
+    fn facts(&self) -> &Facts {
         self.facts.get_or_init(|| Facts::of(self))
     }
 
     /// What holds of an operand on every path.
     #[inline]
     pub fn fact(&self, operand: u32) -> Fact {
-        self.facts().of_operand(self, operand)
+        self.facts().of_operand(&self.ir, self.definitions(), operand)
     }
 
     /// The reachable accesses, each with what holds of its address.

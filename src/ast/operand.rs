@@ -167,19 +167,22 @@ impl<'a> Operand<'a> {
     /// Its value, if it is a constant.
     #[inline]
     pub fn constant(self) -> Option<Constant> {
-        let Node { kind, marks, data, .. } = *self.node();
-        let bits = if marks.contains(Marks::WIDE) {
-            self.body.constants[data as usize]
-        } else {
-            data as i32 as u64
-        };
-        match kind {
-            _ if marks.contains(Marks::UNKNOWN) => None,
-            OperandKind::Int => Some(Constant::Int(bits as i64)),
-            OperandKind::Single => Some(Constant::Single(f32::from_bits(bits as u32))),
-            OperandKind::Double => Some(Constant::Double(f64::from_bits(bits))),
-            _ => None,
-        }
+        let bits = self.constant_bits()?;
+        Some(match self.kind() {
+            OperandKind::Single => Constant::Single(f32::from_bits(bits as u32)),
+            OperandKind::Double => Constant::Double(f64::from_bits(bits as u64)),
+            _ => Constant::Int(bits),
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn constant_bits(self) -> Option<i64> {
+        let node @ Node { kind, marks, data, .. } = self.node();
+        (node.is_constant() && !marks.contains(Marks::UNKNOWN)).then(|| match kind {
+            _ if marks.contains(Marks::WIDE) => self.body.constants[*data as usize] as i64,
+            OperandKind::Single => (*data).into(),
+            _ => (*data as i32).into(),
+        })
     }
 
     /// Its value, if it is an integer constant.

@@ -54,7 +54,7 @@ impl Cfg {
     pub(super) fn of(ir: &Ir) -> Self {
         let count = ir.len() as u32;
         let leaps: Vec<(Inst, Leap)> =
-            ir.insts().filter_map(|it| Some((it, leap(ir, it)?))).collect();
+            ir.landmarks().filter_map(|it| Some((it, leap(ir, it)?))).collect();
         // Each block's first instruction is marked, and then every instruction takes its number.
         let mut blocks = vec![0u32; ir.len() + 1];
         let ends = leaps.iter().map(|it| it.0.id + 1);

@@ -8,7 +8,7 @@ use super::{
     Variable,
 };
 use crate::ast::item::DirectiveKind;
-use crate::ast::{self, Body, Constant, Function, Module, OperandKind, StatementKind};
+use crate::ast::{self, Body, Function, Module, OperandKind, StatementKind};
 use crate::isa::schema::Role;
 use crate::isa::signature::{AddressSpace, Expected, Shape};
 use crate::isa::{DataType, OperandName, StateSpace};
@@ -52,6 +52,7 @@ impl Ir {
         let mut ir = Self::default();
         ir.instructions.reserve(unit.body.statements.len());
         ir.operands.reserve(unit.body.nodes.len());
+        ir.registers.reserve(unit.names.entities.len());
         let mut lowering = Lowering {
             ir,
             callees,
@@ -98,18 +99,25 @@ impl Lowering<'_> {
     fn function(&mut self, unit: Unit, call: Option<&CallSite>) {
         self.stack.push(unit.function.name);
         let mut labels = Vec::new();
-        let entities = unit.names.entities.iter();
-        let mut sources: Vec<_> = entities.map(|it| self.declare(unit, it, &mut labels)).collect();
-        for (index, entity) in unit.names.entities.iter().enumerate() {
+        let mut sources = Vec::with_capacity(unit.names.entities.len());
+        let mut lists = Vec::new();
+        for entity in &unit.names.entities {
             if let Declaration::BranchTargets(list) = entity.declaration {
-                let targets = unit.names.branch_targets.get(&list).into_iter().flatten();
-                let targets = targets.filter_map(|it| match sources[it.index()] {
-                    Source::Label(label) => Some(label),
-                    _ => None,
-                });
-                self.ir.tables.push(targets.collect());
-                sources[index] = Source::Table(self.ir.tables.len() as u32 - 1);
+                lists.push((sources.len(), list));
             }
+            sources.push(match entity.declaration.register() {
+                Some(register) => self.declare_register(&unit, entity.declaration, register),
+                None => self.declare(unit, entity, &mut labels),
+            });
+        }
+        for (index, list) in lists {
+            let targets = unit.names.branch_targets.get(&list).into_iter().flatten();
+            let targets = targets.filter_map(|it| match sources[it.index()] {
+                Source::Label(label) => Some(label),
+                _ => None,
+            });
+            self.ir.tables.push(targets.collect());
+            sources[index] = Source::Table(self.ir.tables.len() as u32 - 1);
         }
         let mut frame = Frame { unit, sources, after: call.map(|it| it.after) };
         let results = call.map(|call| self.bind(&mut frame, call)).unwrap_or_default();
@@ -156,10 +164,29 @@ impl Lowering<'_> {
         self.ir.registers.len() as u32 - 1
     }
 
-    /// `labels` takes the statement of each label.
+    #[inline]
+    fn declare_register(
+        &mut self,
+        unit: &Unit,
+        declaration: Declaration,
+        it: &ast::Variable,
+    ) -> Source {
+        let is_result = matches!(declaration, Declaration::Result(_));
+        let is_parameter = matches!(declaration, Declaration::Parameter(_));
+        let is_global = !is_result && !is_parameter && !unit.body.span.touches(it.name.start);
+        let is_predicate = it.specifiers.ty == DataType::Pred;
+        Source::Register(self.new_register(Register {
+            bits: if is_predicate { 1 } else { it.element_size() as u16 * 8 },
+            is_input: is_parameter || is_global,
+            is_output: is_result || is_global || is_parameter && unit.module.template,
+            result: is_result.then_some(it.name.start),
+        }))
+    }
+
+    /// Declares anything but a register. `labels` takes the statement of each label.
+    #[inline(never)]
     fn declare(&mut self, unit: Unit, entity: &Entity, labels: &mut Vec<(u32, u32)>) -> Source {
         let declaration = entity.declaration;
-        let is_result = matches!(declaration, Declaration::Result(_));
         let is_parameter = matches!(declaration, Declaration::Parameter(_));
         let callee = |prototype: &ast::item::Prototype, is_known_to_be_silent| Source::Function {
             is_known_to_be_silent,
@@ -167,17 +194,6 @@ impl Lowering<'_> {
             has_results: !prototype.results.is_empty(),
         };
         match (declaration, declaration.variable()) {
-            (_, Some(variable)) if variable.specifiers.space == StateSpace::Reg => {
-                let is_global = matches!(declaration, Declaration::Variable(_))
-                    && !unit.body.span.touches(variable.name.start);
-                let is_predicate = variable.specifiers.ty == DataType::Pred;
-                Source::Register(self.new_register(Register {
-                    bits: if is_predicate { 1 } else { variable.element_size() as u16 * 8 },
-                    is_input: is_parameter || is_global,
-                    is_output: is_result || is_global || is_parameter && unit.module.template,
-                    result: is_result.then_some(variable.name.start),
-                }))
-            }
             (_, Some(variable)) => {
                 let member = variable
                     .count
@@ -249,9 +265,12 @@ impl Lowering<'_> {
 
     fn synthesize(&mut self, operation: Operation, guard: Option<Operand>, operands: &[Operand]) {
         let first_operand = self.ir.operands.len() as u32;
-        self.ir.operands.extend(guard.iter().chain(operands));
+        let instruction = self.ir.len() as u32;
+        self.ir
+            .operands
+            .extend(guard.iter().chain(operands).map(|it| Operand { instruction, ..*it }));
         self.ir.semantics.push(Semantics::synthetic(operation));
-        self.ir.instructions.push(Instruction {
+        self.add(Instruction {
             span: operands[0].span,
             semantics: self.ir.semantics.len() as u32 - 1,
             first_operand,
@@ -261,12 +280,21 @@ impl Lowering<'_> {
         });
     }
 
+    #[inline(always)]
+    fn add(&mut self, instruction: Instruction) {
+        if !self.ir.semantics[instruction.semantics as usize].is_plain {
+            self.ir.landmarks.push(self.ir.len() as u32);
+        }
+        self.ir.instructions.push(instruction);
+    }
+
     fn copy(&mut self, guard: Option<Operand>, to: Operand, from: Operand) {
         let to = Operand { usage: Usage::WRITE, ..to };
         let from = Operand { usage: Usage::READ | from.usage & Usage::PARTIAL, ..from };
         self.synthesize(Operation::Move(Scalar::unsigned(64)), guard, &[to, from]);
     }
 
+    #[inline(always)]
     fn instruction(&mut self, frame: &Frame, instruction: ast::Instruction, semantics: u32) {
         let (first_operand, first_access) = (self.ir.operands.len(), self.ir.accesses.len());
         if let Some(guard) = instruction.guard() {
@@ -274,13 +302,18 @@ impl Lowering<'_> {
         }
         let operation = self.ir.semantics[semantics as usize].operation;
         let is_guarded = instruction.guard().is_some();
-        if operation == Operation::Call {
+        if matches!(operation, Operation::Call) {
             if self.call(frame, instruction, first_operand) {
                 return;
             }
         } else {
             for (operand, expected) in frame.unit.typing.operands(instruction) {
-                self.operand(frame, operand, expected);
+                match expected.shape {
+                    Shape::Scalar if operand.kind() != OperandKind::Vector => {
+                        self.push(frame, operand, expected.key, usage_of(expected))
+                    }
+                    _ => self.operand(frame, operand, expected),
+                }
             }
         }
         if self.ir.accesses.len() > first_access {
@@ -291,9 +324,12 @@ impl Lowering<'_> {
         } else if let (Operation::Jump, Some(after)) = (operation, frame.after)
             && instruction.operands().next().is_none()
         {
-            self.ir.operands.push(jump_to(after, instruction.span()));
+            self.ir.operands.push(Operand {
+                instruction: self.ir.len() as u32,
+                ..jump_to(after, instruction.span())
+            });
         }
-        self.ir.instructions.push(Instruction {
+        self.add(Instruction {
             span: instruction.span(),
             semantics,
             first_operand: first_operand as u32,
@@ -304,6 +340,7 @@ impl Lowering<'_> {
     }
 
     /// Lowers the operands of a call. It says whether the callee has taken the call's place.
+    #[inline(never)]
     fn call(&mut self, frame: &Frame, call: ast::Instruction, first_operand: usize) -> bool {
         let (start, mut callee) = (self.ir.operands.len(), None);
         for (index, operand) in call.operands().enumerate() {
@@ -341,6 +378,7 @@ impl Lowering<'_> {
     }
 
     /// Replaces a load or a store of an argument or a result by copies, so that values flow through.
+    #[inline(never)]
     fn pass_in_registers(&mut self, operation: Operation, first: usize, is_guarded: bool) -> bool {
         let (Operation::Load(ty) | Operation::Store(ty)) = operation else { return false };
         let Some(&access) = self.ir.accesses.last() else { return false };
@@ -363,13 +401,9 @@ impl Lowering<'_> {
         true
     }
 
-    #[inline]
+    #[inline(never)]
     fn operand(&mut self, frame: &Frame, operand: ast::Operand, expected: &Expected) {
-        let usage = match expected.role {
-            Role::Read | Role::Refer => Usage::READ,
-            Role::Write => Usage::WRITE,
-            Role::ReadWrite => Usage::READ | Usage::WRITE,
-        };
+        let usage = usage_of(expected);
         match &expected.shape {
             Shape::Address(space) => self.address(frame, operand, expected, *space),
             Shape::Pair(parts) => {
@@ -395,33 +429,26 @@ impl Lowering<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, frame: &Frame, operand: ast::Operand, name: OperandName, usage: Usage) {
+        let (span, instruction) = (operand.span(), self.ir.len() as u32);
+        let lowered = |source, number| Operand { source, number, span, instruction, name, usage };
         let source = frame.unit.names.id(operand).map(|it| frame.sources[it.index()]);
-        let mut lowered = Operand {
-            source: source.unwrap_or(Source::Nothing),
-            number: 0,
-            span: operand.span(),
-            name,
-            usage,
+        let lowered = match (source, operand.constant_bits()) {
+            (Some(it @ Source::Register(_)), _) if operand.is_plain_name() => lowered(it, 0),
+            (_, Some(bits)) => lowered(Source::Constant, bits),
+            _ => {
+                let mut lowered = lowered(source.unwrap_or(Source::Nothing), 0);
+                self.refine(frame, operand, &mut lowered);
+                lowered
+            }
         };
-        if lowered.source == Source::Nothing || !operand.is_plain_name() {
-            self.refine(frame, operand, &mut lowered);
-        }
         self.ir.operands.push(lowered);
     }
 
-    /// Adds what a plain name lacks.
+    /// Adds what a register's plain name lacks.
+    #[inline(never)]
     fn refine(&mut self, frame: &Frame, operand: ast::Operand, lowered: &mut Operand) {
-        if let Some(constant) = operand.constant() {
-            lowered.source = Source::Constant;
-            lowered.number = match constant {
-                Constant::Int(value) => value,
-                Constant::Single(value) => value.to_bits().into(),
-                Constant::Double(value) => value.to_bits() as i64,
-            };
-            return;
-        }
         if operand.kind() == OperandKind::Index {
             return self.element(frame, operand, lowered);
         }
@@ -429,7 +456,11 @@ impl Lowering<'_> {
         lowered.usage.set(Usage::INVERTED, operand.is_inverted());
         if let Some(Declaration::Special(register)) = frame.unit.names.declaration(operand) {
             let selector = operand.selector().map(|it| frame.unit.module.text(it));
-            lowered.source = Source::Special(Special::of(register, selector));
+            let special = Special::of(register, selector);
+            if let Special::Thread(axis) = special {
+                self.ir.reads_thread[usize::from(axis)] = true;
+            }
+            lowered.source = Source::Special(special);
         } else if operand.selector().is_some() || operand.is_negated() {
             lowered.usage |= Usage::PARTIAL;
         }
@@ -511,11 +542,21 @@ impl Lowering<'_> {
     }
 }
 
+#[inline(always)]
+fn usage_of(expected: &Expected) -> Usage {
+    match expected.role {
+        Role::Read | Role::Refer => Usage::READ,
+        Role::Write => Usage::WRITE,
+        Role::ReadWrite => Usage::READ | Usage::WRITE,
+    }
+}
+
 fn jump_to(label: u32, span: Span) -> Operand {
     Operand {
         source: Source::Label(label),
         number: 0,
         span,
+        instruction: 0,
         name: OperandName::Target,
         usage: Usage::READ,
     }

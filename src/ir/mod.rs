@@ -40,6 +40,10 @@ pub struct Ir {
     operands: Vec<Operand>,
     /// One for each distinct mnemonic.
     pub semantics: Vec<Semantics>,
+    /// The instructions that do more than compute, load or store. They are few.
+    landmarks: Vec<InstId>,
+    /// For each axis, whether `%tid` is read.
+    pub reads_thread: [bool; 4],
     /// The effects of all the instructions together.
     pub effects: Effects,
     pub registers: Vec<Register>,
@@ -130,6 +134,7 @@ pub struct Operand {
     /// A constant's bits, or else what is added to the value.
     pub number: i64,
     pub span: Span,
+    pub instruction: InstId,
     pub name: OperandName,
     pub usage: Usage,
 }
@@ -155,6 +160,7 @@ impl Operand {
         self.usage.contains(Usage::WRITE)
     }
 
+    #[inline]
     pub fn is_inverted(&self) -> bool {
         self.usage.contains(Usage::INVERTED)
     }
@@ -186,12 +192,14 @@ pub struct Access {
 }
 
 impl Access {
+    #[inline]
     pub fn may_be_in(&self, space: StateSpace) -> bool {
         self.memory == Memory::Generic || self.memory == Memory::In(space)
     }
 }
 
 impl Ir {
+    #[inline]
     pub fn len(&self) -> usize {
         self.instructions.len()
     }
@@ -220,6 +228,22 @@ impl Ir {
         self.cfg.instructions(block).map(|id| self.inst(id))
     }
 
+    /// The guards and operands in a block, each with its index.
+    #[inline]
+    pub fn mentions_in(&self, block: BlockId) -> impl DoubleEndedIterator<Item = (u32, &Operand)> {
+        let Range { start, end } = self.cfg.instructions(block);
+        let indices = match &self.instructions[start as usize..end as usize] {
+            [] => 0..0,
+            [first, ..] => first.first_operand..self.instructions[end as usize - 1].end_operand,
+        };
+        indices.clone().zip(&self.operands[indices.start as usize..indices.end as usize])
+    }
+
+    /// All but the plain ones: see [`Semantics::is_plain`]. They are in the order of the text.
+    pub fn landmarks(&self) -> impl Iterator<Item = Inst<'_>> {
+        self.landmarks.iter().map(|&id| self.inst(id))
+    }
+
     /// In the order of the blocks.
     pub fn reachable(&self) -> impl Iterator<Item = Inst<'_>> {
         self.cfg.blocks().flat_map(|block| self.insts_in(block))
@@ -240,6 +264,7 @@ pub struct Inst<'a> {
 }
 
 impl<'a> Inst<'a> {
+    #[inline]
     pub fn span(self) -> Span {
         self.data.span
     }
@@ -268,6 +293,11 @@ impl<'a> Inst<'a> {
     #[inline]
     pub fn block(self) -> BlockId {
         self.ir.cfg.block_of(self.id)
+    }
+
+    #[inline]
+    pub fn is_guarded(self) -> bool {
+        self.data.is_guarded
     }
 
     #[inline]
@@ -307,11 +337,13 @@ impl<'a> Inst<'a> {
     }
 
     /// The operand of that name, or its first element.
+    #[inline]
     pub fn named(self, name: OperandName) -> Option<&'a Operand> {
         self.operands().iter().find(|it| it.name == name)
     }
 
     /// What a plain store writes.
+    #[inline]
     pub fn stored_values(self) -> impl Iterator<Item = (u32, &'a Operand)> + Clone {
         let is_value = |it: &Operand| it.name != OperandName::Policy;
         self.inputs().filter(move |it| !it.1.usage.contains(Usage::ADDRESS) && is_value(it.1))

@@ -15,6 +15,8 @@ pub struct Semantics {
     pub effects: Effects,
     /// Whether it can signal an mbarrier, or deliver data, in another block.
     pub reaches_other_blocks: bool,
+    /// Whether it only computes, loads or stores, and does so for each thread alone.
+    pub is_plain: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -132,7 +134,8 @@ pub fn state_space(space: Space) -> StateSpace {
 
 impl Semantics {
     pub(super) const fn synthetic(operation: Operation) -> Self {
-        Self { name: "call", operation, effects: Effects::empty(), reaches_other_blocks: false }
+        let (effects, is_plain) = (Effects::empty(), is_plain(operation));
+        Self { name: "call", operation, effects, reaches_other_blocks: false, is_plain }
     }
 
     pub(super) fn of(decoded: &Decoded) -> Self {
@@ -153,8 +156,15 @@ impl Semantics {
             Op::MbarrierArrive(it) => it.space == Some(Space::SharedCluster),
             _ => operation == Operation::MapToBlock,
         };
-        Self { name: decoded.definition.name, operation, effects, reaches_other_blocks }
+        let is_plain =
+            is_plain(operation) && !effects.intersects(Effects::ALIGNED | Effects::COLLECTIVE);
+        Self { name: decoded.definition.name, operation, effects, reaches_other_blocks, is_plain }
     }
+}
+
+const fn is_plain(operation: Operation) -> bool {
+    use Operation::*;
+    matches!(operation, Other | Move(_) | Compute(_) | Test(..) | Load(_) | Store(_))
 }
 
 /// The integer or predicate that a type stands for.

@@ -31,7 +31,7 @@ impl Verdict {
         };
         let calls = || {
             own.ir
-                .insts()
+                .landmarks()
                 .filter(|it| it.operation() == Operation::Call)
                 .any(|it| it.operands().iter().any(is_loud))
         };

@@ -290,7 +290,7 @@ impl<'a> Machine<'a> {
 
     /// Whether both arms start with an access and neither waits, so that threads may take either.
     fn may_part(&self, block: BlockId, targets: [BlockId; 2]) -> bool {
-        let (guide, region) = (self.attempt.guide, self.plan.region(self.analysis, block));
+        let region = self.plan.region(self.analysis, block);
         let accesses = |mut arm: BlockId| {
             // An arm may start with a jump.
             if let (&[next], true) =
@@ -298,7 +298,7 @@ impl<'a> Machine<'a> {
             {
                 arm = next;
             }
-            region.contains(&arm) && guide.contents(self.plan.steps_in(arm..arm + 1)).accesses
+            region.contains(&arm) && self.survey.contents(arm..arm + 1).accesses
         };
         let steps = self.plan.steps_in(region.clone());
         targets.into_iter().all(|it| region.contains(&it) && accesses(it))
@@ -329,7 +329,7 @@ impl<'a> Machine<'a> {
         {
             return;
         }
-        if self.attempt.guide.contents(self.plan.steps_in(region.clone())).writes {
+        if self.survey.contents(region.clone()).writes {
             self.shadow.doubt_writes();
         }
         let end = &mut group.doubts[doubt as usize];
@@ -350,7 +350,7 @@ impl<'a> Machine<'a> {
 
     /// How often to go round before leaving at the end of `block`.
     fn passes_wanted(&self, blocks: &Range<BlockId>, block: BlockId) -> u32 {
-        let contents = self.attempt.guide.contents(self.plan.steps_in(blocks.clone()));
+        let contents = self.survey.contents(blocks.clone());
         let is_pipeline =
             contents.has_mbarrier || contents.waits && self.ir.effects.contains(Effects::ASYNC);
         let passes = match self.passes[blocks.start as usize].1 {
@@ -358,7 +358,7 @@ impl<'a> Machine<'a> {
             _ if is_pipeline => PASSES_OF_PIPELINE,
             _ => PASSES,
         };
-        let rest = self.attempt.guide.contents(self.plan.steps_in(block + 1..blocks.end));
+        let rest = self.survey.contents(block + 1..blocks.end);
         passes - u32::from(!rest.accesses && !rest.waits)
     }
 
@@ -371,7 +371,7 @@ impl<'a> Machine<'a> {
         doubt: Doubt,
     ) -> bool {
         let (passes, entries) = self.passes[blocks.start as usize];
-        let contents = self.attempt.guide.contents(self.plan.steps_in(blocks.clone()));
+        let contents = self.survey.contents(blocks.clone());
         let short_run = if self.plan.steps.len() < SMALL_KERNEL {
             SHORT_RUN_OF_SMALL_KERNEL
         } else {

@@ -58,7 +58,6 @@ struct Visit<'a> {
     others: Tag,
     /// Records and warps that need not be met again by the present warp.
     settled: [Tag; 3],
-    repeats: bool,
     meets: Meets<'a>,
 }
 
@@ -69,7 +68,6 @@ impl Visit<'_> {
             && (earlier ^ own) & self.others != 0
             && earlier | LANE != self.settled[slot]
         {
-            self.repeats |= earlier >= self.tag;
             if (self.meets)(earlier, (own & THREAD) as usize) {
                 self.settled[slot] = earlier | LANE;
             }
@@ -165,8 +163,7 @@ impl Cells {
         (threads * (footprint.size as usize >> self.granularity).max(1)).div_ceil(16)
     }
 
-    /// Enters an access, and says whether two of its threads write one cell. A thread's own earlier
-    /// accesses are handed to `meets` too, unless `are_own_ordered`.
+    /// Enters an access. A thread's own earlier ones go to `meets` too, unless `are_own_ordered`.
     pub fn enter(
         &mut self,
         tag: Tag,
@@ -174,20 +171,13 @@ impl Cells {
         kind: AccessKind,
         are_own_ordered: bool,
         meets: Meets,
-    ) -> bool {
+    ) {
         let end = (footprint.range.end as usize >> self.granularity) + 2;
         if self.cells.len() < end {
             self.cells.resize(end, Cell::default());
         }
         let others = if are_own_ordered { THREAD } else { Tag::MAX };
-        let mut visit = Visit {
-            tag,
-            first_live: self.first_live,
-            others,
-            settled: [0; 3],
-            repeats: false,
-            meets,
-        };
+        let mut visit = Visit { tag, first_live: self.first_live, others, settled: [0; 3], meets };
         let (shift, behind) = (self.granularity, &mut self.behind_atomics);
         if kind == AccessKind::Atomic && behind.is_empty() {
             behind.extend(self.cells.iter().map(|it| Cell { write: it.write, reads: [0; 2] }));
@@ -206,6 +196,5 @@ impl Cells {
             AccessKind::Read => visit.all::<READS>(&mut self.cells, shift, footprint),
             _ => visit.all::<{ MEETS_READS | WRITES }>(&mut self.cells, shift, footprint),
         }
-        visit.repeats
     }
 }

@@ -133,9 +133,7 @@ impl<'a> Machine<'a> {
         let mask = inst.named(OperandName::Membermask).and_then(|it| it.constant());
         let matters = match party {
             // Whole warps that go round a barrier and come to no other are excused when they exit.
-            Party::Block => {
-                splits_warp || self.attempt.guide.contents(after..self.plan.steps.len()).waits
-            }
+            Party::Block => splits_warp || self.survey.last_wait >= Some(after),
             Party::Members => splits_warp && mask.is_some_and(|it| it as u32 == u32::MAX),
             _ => splits_warp,
         };

@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use smallvec::SmallVec;
+use wide::u64x4;
 
 use super::fault::AccessKind;
 use super::lanes::Bounds;
@@ -61,8 +61,8 @@ impl Coverage {
 
 /// Cells, counted from the lowest.
 pub struct CellSet {
-    /// The index and the bits of each word that is not empty.
-    words: SmallVec<[(u32, u64); 4]>,
+    /// The index and the bits of each word that is not empty, or follows one.
+    words: Vec<(u32, u64)>,
     /// Whether two threads may have a cell in common.
     pub has_repeats: bool,
 }
@@ -81,10 +81,11 @@ impl CellSet {
                 at += count;
             }
         }
-        Self {
-            words: (0..).zip(words).filter(|it| it.1 != 0).collect(),
-            has_repeats: repeated != 0,
-        }
+        // A word has to follow each that is not empty, to take the bits that a shift moves on.
+        words.push(0);
+        let is_kept = |at: usize| words[at] != 0 || at > 0 && words[at - 1] != 0;
+        let words = (0..words.len()).filter(|&it| is_kept(it)).map(|it| (it as u32, words[it]));
+        Self { words: words.collect(), has_repeats: repeated != 0 }
     }
 }
 
@@ -99,15 +100,16 @@ impl Placed {
     #[inline(always)]
     fn for_each_word(&self, mut visit: impl FnMut(usize, u64)) {
         let (start, by) = (self.first / 64, self.first as u32 % 64);
+        let mut carried = 0;
         for &(index, bits) in &self.cells.words {
-            visit(start + index as usize, bits << by);
-            visit(start + index as usize + 1, bits >> 1 >> (63 - by));
+            visit(start + index as usize, bits << by | carried);
+            carried = bits >> 1 >> (63 - by);
         }
     }
 
     fn words(&self) -> Range<usize> {
         let last = self.cells.words.last().map_or(0, |it| it.0 as usize);
-        self.first / 64..self.first / 64 + last + 2
+        self.first / 64..self.first / 64 + last + 1
     }
 
     pub fn word_count(&self) -> usize {
@@ -121,15 +123,15 @@ impl Placed {
     }
 }
 
-/// What has happened to 64 cells since the block last met.
-#[derive(Clone, Copy, Default)]
-struct Word {
-    read: u64,
-    written: u64,
-    updated: u64,
-    /// Those that more than one thread may have accessed.
-    shared: u64,
-}
+/// What has happened to 64 cells since the block last met. It has a mask for each of the constants below.
+type Word = u64x4;
+
+/// The cells that have been accessed: at all, other than by reads, and other than by atomics.
+const ACCESSED: usize = 0;
+const MODIFIED: usize = 1;
+const PLAIN: usize = 2;
+/// Those that more than one thread may have accessed.
+const SHARED: usize = 3;
 
 /// The cells that are in use.
 #[derive(Default)]
@@ -137,7 +139,7 @@ pub struct Occupancy {
     words: Vec<Word>,
     /// The words that may not be empty.
     used: Option<Range<usize>>,
-    ever_written: Vec<u64>,
+    written_before: Vec<u64>,
 }
 
 impl Occupancy {
@@ -147,53 +149,60 @@ impl Occupancy {
         let own = access.words();
         if self.words.len() < own.end {
             self.words.resize(own.end, Word::default());
-            self.ever_written.resize(own.end, 0);
+            self.written_before.resize(own.end, 0);
         }
         let used = self.used.get_or_insert(own.clone());
         *used = used.start.min(own.start)..used.end.max(own.end);
-        let [reads, writes, updates] = [AccessKind::Read, AccessKind::Write, AccessKind::Atomic]
-            .map(|it| u64::from(it == kind).wrapping_neg());
-        let (mut taken, mut conflicts, mut shared_conflicts) = (0, 0, 0);
-        access.for_each_word(|index, bits| {
-            let word = &self.words[index];
-            let rivals = word.written | word.read & !reads | word.updated & !updates;
-            taken |= bits & (word.written | word.read | word.updated) & !word.shared;
-            conflicts |= bits & rivals;
-            shared_conflicts |= bits & rivals & word.shared;
-        });
-        let is_own = taken != 0 && has_twin();
-        let [is_foreign, has_repeats] =
-            [!is_own, access.cells.has_repeats].map(|it| u64::from(it).wrapping_neg());
-        access.for_each_word(|index, bits| {
-            let word = &mut self.words[index];
-            word.shared |=
-                bits & ((word.written | word.read | word.updated) & is_foreign | has_repeats);
-            word.read |= bits & reads;
-            word.written |= bits & writes;
-            word.updated |= bits & updates;
-            self.ever_written[index] |= bits & !reads;
-        });
-        (if is_own { shared_conflicts } else { conflicts }) != 0
+        let (rivals, marks) = match kind {
+            AccessKind::Read => (MODIFIED, [true, false, true]),
+            AccessKind::Write => (ACCESSED, [true, true, true]),
+            AccessKind::Atomic => (PLAIN, [true, true, false]),
+        };
+        let marks = [marks[ACCESSED], marks[MODIFIED], marks[PLAIN], access.cells.has_repeats];
+        let marks = Word::from(marks.map(|it| u64::from(it).wrapping_neg()));
+        let mut met = Word::ZERO;
+        access.for_each_word(|index, bits| met |= self.words[index] & Word::splat(bits));
+        let (met, mut conflicts) = (met.to_array(), met.as_array()[rivals]);
+        if met[ACCESSED] != 0 && !has_twin() {
+            access.for_each_word(|index, bits| {
+                let word = self.words[index].as_mut_array();
+                word[SHARED] |= word[ACCESSED] & bits;
+            });
+        } else {
+            conflicts &= met[SHARED];
+        }
+        access.for_each_word(|index, bits| self.words[index] |= marks & Word::splat(bits));
+        conflicts != 0
     }
 
     pub fn clear(&mut self) {
-        self.words[self.used.take().unwrap_or_default()].fill(Word::default());
+        for index in self.used.take().unwrap_or_default() {
+            self.written_before[index] |=
+                std::mem::take(&mut self.words[index]).as_array()[MODIFIED];
+        }
+    }
+
+    /// A bit for each cell of a word that has been written since the run started.
+    #[inline]
+    fn written(&self, index: usize) -> u64 {
+        self.words.get(index).map_or(0, |it| it.as_array()[MODIFIED] | self.written_before[index])
     }
 
     pub fn was_written(&self, cell: usize) -> bool {
-        self.ever_written.get(cell / 64).is_some_and(|it| it >> (cell % 64) & 1 == 1)
+        self.written(cell / 64) >> (cell % 64) & 1 == 1
     }
 
     pub fn were_all_written(&self, cells: &Placed) -> bool {
         let mut missing = 0;
-        cells.for_each_word(|at, bits| missing |= bits & !self.ever_written.get(at).unwrap_or(&0));
+        cells.for_each_word(|index, bits| missing |= bits & !self.written(index));
         missing == 0
     }
 
     /// How many of the cells before `end` have been written.
     pub fn count_written(&self, end: usize) -> usize {
         let below_end = |at: usize| !u64::MAX.unbounded_shl(end.saturating_sub(64 * at) as u32);
-        let words = self.ever_written.iter().enumerate();
-        words.map(|(at, bits)| (bits & below_end(at)).count_ones() as usize).sum()
+        (0..self.words.len())
+            .map(|it| (self.written(it) & below_end(it)).count_ones() as usize)
+            .sum()
     }
 }

@@ -1,7 +1,9 @@
 //! The launches that a kernel may have.
 
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
 use super::threads::{MOST_THREADS, WARP};
-use crate::ir::{Ir, Source, Special};
+use crate::ir::Ir;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Launch {
@@ -51,12 +53,7 @@ pub fn shapes(ir: &Ir, size: BlockSize, is_per_warp: bool) -> Vec<[u32; 3]> {
         ),
         BlockSize::Unknown => (MOST_THREADS as u32, None),
     };
-    let mut is_read = [false; 4];
-    for operand in (0..ir.operand_count() as u32).map(|it| ir.operand(it)) {
-        if let Source::Special(Special::Thread(axis)) = operand.source {
-            is_read[usize::from(axis)] = true;
-        }
-    }
+    let is_read = ir.reads_thread;
     let first = [is_per_warp.then_some(64), stated.map(|_| most)];
     let mut shapes: Vec<_> = stated
         .filter(|it| it[1] * it[2] > 1 && it.iter().product::<u32>() == most)
@@ -82,7 +79,7 @@ pub fn shapes(ir: &Ir, size: BlockSize, is_per_warp: bool) -> Vec<[u32; 3]> {
     shapes.extend(
         SHORT_LINES.into_iter().filter(|&it| it <= most && stated.is_none()).map(|it| [it, 1, 1]),
     );
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::with_capacity_and_hasher(shapes.len(), FxBuildHasher);
     shapes.retain(|it| seen.insert(*it));
     shapes
 }

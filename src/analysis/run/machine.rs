@@ -3,11 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::super::{Analysis, Budget};
-use super::Subject;
 use super::barrier::Barriers;
 use super::fault::{Fault, FaultKind};
 use super::fragments::Fragments;
-use super::guide::Guide;
+use super::guide::{Guide, Survey};
 use super::lanes::Numbers;
 use super::launch::Launch;
 use super::layout::Layout;
@@ -23,6 +22,7 @@ use super::threads::{Threads, WARP};
 use super::value::Home;
 use super::watch::Watch;
 use super::work::Works;
+use super::{Search, Subject};
 use crate::ir::{BlockId, Inst, InstId, Ir, Operation, Queue, TensorMemory};
 use crate::isa::Effects;
 
@@ -144,6 +144,7 @@ pub struct Machine<'a> {
     pub ir: &'a Ir,
     pub subject: &'a Subject,
     pub plan: &'a Plan,
+    pub survey: &'a Survey,
     pub layout: &'a Layout,
     pub budget: &'a Budget<'a>,
     pub attempt: Attempt<'a>,
@@ -192,14 +193,8 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn run(
-        analysis: &'a Analysis,
-        subject: &'a Subject,
-        plan: &'a Plan,
-        layout: &'a Layout,
-        budget: &'a Budget,
-        attempt: Attempt<'a>,
-    ) -> Outcome {
+    pub fn run(search: &'a Search<'a>, attempt: Attempt<'a>) -> Outcome {
+        let Search { analysis, subject, plan, survey, layout, budget, .. } = search;
         let (ir, size) = (&analysis.ir, attempt.launch.threads());
         let block = Threads::first_n(size);
         let mut machine = Self {
@@ -207,6 +202,7 @@ impl<'a> Machine<'a> {
             ir,
             subject,
             plan,
+            survey,
             layout,
             budget,
             attempt,

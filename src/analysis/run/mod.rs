@@ -26,6 +26,7 @@ mod race;
 mod register_pool;
 mod registers;
 mod shadow;
+mod slice;
 mod symbols;
 mod tensor_memory;
 mod threads;
@@ -36,7 +37,7 @@ mod work;
 pub use self::fault::{
     AccessKind, Delivered, Event, Fault, FaultKind, Latency, Party, Progress, Unallocated,
 };
-use self::guide::Guide;
+use self::guide::{Guide, Survey};
 pub use self::launch::{BlockSize, Launch};
 use self::layout::Layout;
 use self::machine::{Attempt, Machine, Outcome};
@@ -88,22 +89,21 @@ pub fn faults(analysis: &Analysis, subject: &Subject) -> Vec<(Fault, Launch)> {
         subject,
         layout: Layout::of(&analysis.ir),
         budget: analysis.budget(),
+        survey: Survey::of(&analysis.ir, &plan),
         plan,
         shapes,
     };
     let (mut seen, mut found) =
         (vec![false; search.plan.steps.len()], Vec::<(Fault, Launch)>::new());
     let is_worth_seeing = |it: &plan::Step| match it.role {
-        Role::Synchronizes => analysis.ir.inst(it.inst).operation() != Operation::Call,
+        Role::Synchronizes => !matches!(analysis.ir.inst(it.inst).operation(), Operation::Call),
         role => matches!(role, Role::Reads | Role::Writes),
     };
-    let worth_seeing: Vec<bool> = search.plan.steps.iter().map(is_worth_seeing).collect();
-    let unseen = |seen: &[bool]| {
-        worth_seeing.iter().zip(seen).filter(|(worth, seen)| **worth && !**seen).count()
-    };
+    let mut unseen = search.survey.stops.clone();
+    unseen.retain(|&it| is_worth_seeing(&search.plan.steps[it]));
     let mut steps_run = 0;
     for path in 0..MOST_PATHS {
-        let (guide, before) = (Guide::new(analysis, &search.plan, &seen, path == 0), unseen(&seen));
+        let guide = Guide::new(&analysis.ir.cfg, &search.plan, &search.survey, &seen, path == 0);
         let mut outcome = search.run(search.shapes[0], Guesses::BlockSize, &guide);
         seen.iter_mut().zip(&outcome.seen).for_each(|(all, own)| *all |= own);
         steps_run += outcome.steps;
@@ -112,7 +112,8 @@ pub fn faults(analysis: &Analysis, subject: &Subject) -> Vec<(Fault, Launch)> {
         }
         outcome.faults.retain(|it| !found.iter().any(|known| known.0.resembles(it)));
         found.extend(search.confirmed(outcome, &guide));
-        let is_fruitless = unseen(&seen) == 0 || unseen(&seen) == before && path > 0;
+        let newly_seen = unseen.extract_if(.., |it| seen[*it]).count();
+        let is_fruitless = unseen.is_empty() || newly_seen == 0 && path > 0;
         let is_enough = steps_run > FEWEST_STEPS_FOR_PATHS + 2 * search.plan.steps.len()
             || search.budget.is_spent();
         if is_fruitless || is_enough || found.iter().any(|it| !it.0.is_only_suspicious()) {
@@ -126,6 +127,7 @@ struct Search<'a> {
     analysis: &'a Analysis,
     subject: &'a Subject,
     plan: Plan,
+    survey: Survey,
     layout: Layout,
     budget: Budget<'a>,
     shapes: Vec<[u32; 3]>,
@@ -138,14 +140,7 @@ impl Search<'_> {
 
     fn run(&self, shape: [u32; 3], guesses: Guesses, guide: &Guide) -> Outcome {
         let attempt = Attempt { launch: self.launch(shape), guesses, guide };
-        let mut outcome = Machine::run(
-            self.analysis,
-            self.subject,
-            &self.plan,
-            &self.layout,
-            &self.budget,
-            attempt,
-        );
+        let mut outcome = Machine::run(self, attempt);
         outcome.faults.retain(|it| self.subject.is_kernel || it.holds_for_any_caller());
         outcome
     }

@@ -116,6 +116,7 @@ fn work_out(
     }
     use {Comparison::*, Operator::*};
     specialised!(Add, Sub, Mul, And, Or, Xor, Shl, Shr, Convert, Min, Max);
+    specialised!(MulHi, Div, Rem, Not, Neg, PopCount, ExtractBits, InsertBits);
     specialised!(Compare(Eq), Compare(Ne), Compare(Lt), Compare(Le), Compare(Gt), Compare(Ge));
     in_each(commons, lanes, threads, move |it| arithmetic.apply(it))
 }

@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::super::{Analysis, Base, Reaching};
-use crate::ir::{
-    Access, BlockId, Inst, InstId, Memory, Operation, Queue, Source, TensorMemory, Usage,
-};
+use super::super::{Analysis, Base};
+use super::slice;
+use crate::ir::{Access, BlockId, Inst, InstId, Memory, Operation, Queue, Source, TensorMemory};
 use crate::isa::{Effects, OperandName, StateSpace};
 
 /// How much of a value has to be worked out.
@@ -65,28 +64,6 @@ pub struct Plan {
     pub granularity: u32,
 }
 
-/// The operands that say how an instruction synchronises or what it covers.
-fn is_control(name: OperandName) -> bool {
-    use OperandName::*;
-    matches!(
-        name,
-        Barrier
-            | Threads
-            | Membermask
-            | Count
-            | TxCount
-            | PhaseParity
-            | State
-            | Size
-            | Columns
-            | Taddr
-            | ADescriptor
-            | BDescriptor
-            | Lane
-            | Clamp
-    )
-}
-
 impl Plan {
     /// There is none if no run could find anything.
     pub fn of(analysis: &Analysis) -> Option<Self> {
@@ -116,7 +93,7 @@ impl Plan {
             steps: Vec::new(),
             starts: Vec::with_capacity(cfg.len() + 1),
             joins: cfg.blocks().map(join).collect(),
-            decides: vec![false; cfg.len()],
+            decides: Vec::new(),
             watched,
             has_generic_shared: has_shared,
             is_fragment: fragments(analysis),
@@ -124,7 +101,16 @@ impl Plan {
             granularity: 4,
         };
         let roles = plan.roles(analysis);
-        let needs = plan.slice(analysis, &roles)?;
+        let needs;
+        (needs, plan.decides) = slice::of(analysis, &plan, &roles)?;
+        plan.steps.reserve_exact(
+            cfg.len()
+                + needs
+                    .iter()
+                    .zip(&roles)
+                    .filter(|it| it != &(&Need::None, &Role::Computes))
+                    .count(),
+        );
         for block in cfg.blocks() {
             plan.starts.push(plan.steps.len());
             for inst in cfg.instructions(block) {
@@ -172,7 +158,7 @@ impl Plan {
             .filter(|it| self.watched.contains(it))
     }
 
-    fn is_followed(&self, analysis: &Analysis, access: &Access) -> bool {
+    pub fn is_followed(&self, analysis: &Analysis, access: &Access) -> bool {
         (access.reads || access.writes)
             && (access.memory == Memory::Tensor
                 || self.may_be_shared(analysis, access)
@@ -201,28 +187,29 @@ impl Plan {
         let is_silent = |it: &crate::ir::Operand| {
             matches!(it.source, Source::Function { is_known_to_be_silent: true, .. })
         };
-        let role = |inst: Inst| match by_mnemonic[inst.mnemonic() as usize] {
-            Role::Synchronizes
-                if inst.operation() == Operation::Call && inst.operands().iter().any(is_silent) =>
+        let mut roles = vec![Role::Computes; ir.len()];
+        for inst in ir.landmarks() {
+            if !(matches!(inst.operation(), Operation::Call)
+                && inst.operands().iter().any(is_silent))
             {
-                Role::Computes
+                roles[inst.id as usize] = by_mnemonic[inst.mnemonic() as usize];
             }
-            Role::Computes
-                if !self.is_fragment.is_empty()
-                    && inst.mentions().any(|it| {
-                        it.1.register().is_some_and(|it| self.is_fragment[it as usize])
-                    }) =>
-            {
-                Role::TouchesFragment
+        }
+        if !self.is_fragment.is_empty() {
+            for operand in (0..ir.operand_count() as u32).map(|it| ir.operand(it)) {
+                let role = &mut roles[operand.instruction as usize];
+                if *role == Role::Computes
+                    && operand.register().is_some_and(|it| self.is_fragment[it as usize])
+                {
+                    *role = Role::TouchesFragment;
+                }
             }
-            role => role,
-        };
-        let mut roles: Vec<Role> = ir.insts().map(role).collect();
+        }
         for access in &ir.accesses {
             let inst = ir.inst(access.instruction);
             // `ptxas` drops a load whose results nothing reads.
             let is_read = |it: &crate::ir::Operand| {
-                it.register().is_some_and(|it| analysis.definitions().is_read[it as usize])
+                it.register().is_some_and(|it| analysis.definitions().is_read(it))
             };
             let is_dead =
                 || matches!(inst.operation(), Operation::Load(_)) && !inst.outputs().any(is_read);
@@ -235,54 +222,13 @@ impl Plan {
                 self.granularity = self.granularity.min(access.size.trailing_zeros());
             }
             let role = &mut roles[access.instruction as usize];
-            let is_init = inst.operation() == Operation::Mbarrier(crate::ir::Mbarrier::Init);
+            let is_init =
+                matches!(inst.operation(), Operation::Mbarrier(crate::ir::Mbarrier::Init));
             if is_init || !matches!(*role, Role::Synchronizes | Role::Writes) {
                 *role = if access.writes { Role::Writes } else { Role::Reads };
             }
         }
         roles
-    }
-
-    /// Sweeps backwards until nothing new is needed. Only what a loop carries takes another sweep.
-    fn slice(&mut self, analysis: &Analysis, roles: &[Role]) -> Option<Vec<Need>> {
-        let (ir, cfg, budget) = (&analysis.ir, &analysis.ir.cfg, analysis.budget());
-        let mut slice = Slice {
-            analysis,
-            needs: vec![Need::None; ir.len()],
-            done: vec![None; ir.len()],
-            registers: vec![Need::None; ir.registers.len()],
-            is_changed: true,
-        };
-        // For each block, the first block from it on that has a part of the slice.
-        let mut next_needed = vec![BlockId::MAX; cfg.len() + 1];
-        while std::mem::take(&mut slice.is_changed) {
-            budget.spend(ir.len() / 8 + 1).then_some(())?;
-            for block in cfg.blocks().rev() {
-                let index = block as usize;
-                if !self.decides[index]
-                    && cfg.successors(block).len() > 1
-                    && self.controls_any(analysis, block, &next_needed)
-                {
-                    self.decides[index] = true;
-                    slice.branch(block);
-                }
-                let mut is_needed = self.decides[index];
-                for inst in cfg.instructions(block).rev() {
-                    let (need, role) = (slice.needs[inst as usize], roles[inst as usize]);
-                    if need != Need::None || role != Role::Computes {
-                        is_needed = true;
-                        if slice.done[inst as usize].replace(need) != Some(need) {
-                            slice.inputs(self, ir.inst(inst), need, role);
-                        }
-                    }
-                }
-                let next = if is_needed { block } else { next_needed[index + 1] };
-                // The branches of a loop control the blocks before them too.
-                let is_new = std::mem::replace(&mut next_needed[index], next) != next;
-                slice.is_changed |= is_new && is_needed && cfg.loops_around(block).next().is_some();
-            }
-        }
-        Some(slice.needs)
     }
 
     /// The blocks that may run or not by the branch at the end of `block`.
@@ -302,95 +248,6 @@ impl Plan {
             }
         }
         region
-    }
-
-    fn controls_any(&self, analysis: &Analysis, block: BlockId, next_needed: &[BlockId]) -> bool {
-        let region = self.region(analysis, block);
-        // A failed assertion says what the kernel may count on.
-        let asserts = analysis
-            .ir
-            .cfg
-            .successors(block)
-            .iter()
-            .any(|&it| !analysis.postdominators().contains(it));
-        let next = next_needed[region.start as usize].min(next_needed[block as usize + 1]);
-        next < if asserts { BlockId::MAX } else { region.end }
-    }
-}
-
-struct Slice<'a> {
-    analysis: &'a Analysis,
-    /// For each instruction: what is needed of its results, and for what need its inputs are marked.
-    needs: Vec<Need>,
-    done: Vec<Option<Need>>,
-    /// What is needed of every write of each register.
-    registers: Vec<Need>,
-    is_changed: bool,
-}
-
-impl Slice<'_> {
-    fn branch(&mut self, block: BlockId) {
-        let ir = &self.analysis.ir;
-        // The block of a jump table is empty, and its index is an operand of the jumps to it.
-        let sources = if ir.cfg.instructions(block).is_empty() {
-            ir.cfg.predecessors(block)
-        } else {
-            &[block][..]
-        };
-        for jump in sources.iter().filter_map(|&it| ir.insts_in(it).next_back()) {
-            jump.indices().for_each(|it| self.operand(it, Need::Value, jump.block()));
-        }
-    }
-
-    fn inputs(&mut self, plan: &Plan, inst: Inst, need: Need, role: Role) {
-        let is_root = !matches!(role, Role::Computes | Role::TouchesFragment);
-        let of_value = match inst.operation() {
-            Operation::Move(_)
-            | Operation::Compute(_)
-            | Operation::ToGeneric(_)
-            | Operation::FromGeneric(_)
-            | Operation::MapToBlock
-            | Operation::Collective(_) => need,
-            Operation::Test(..) | Operation::IsInSpace(_) => need.min(Need::Value),
-            Operation::Copy { is_tensor: true, .. } => Need::Identity,
-            _ => need.min(Need::Identity),
-        };
-        for (index, operand) in
-            inst.mentions().filter(|it| it.1.is_read() && it.1.register().is_some())
-        {
-            let is_followed = || {
-                inst.accesses().any(|it| it.address == index && plan.is_followed(self.analysis, it))
-            };
-            let need = match () {
-                () if inst.guard().is_some() && index == inst.indices().start => Need::Value,
-                () if is_root && operand.usage.contains(Usage::ADDRESS) && is_followed() => {
-                    Need::Address
-                }
-                () if is_root
-                    && is_control(operand.name)
-                    && (need != Need::None
-                        || !matches!(operand.name, OperandName::Lane | OperandName::Clamp)) =>
-                {
-                    Need::Value
-                }
-                () => of_value,
-            };
-            self.operand(index, need, inst.block());
-        }
-    }
-
-    fn operand(&mut self, index: u32, need: Need, block: BlockId) {
-        let (ir, definitions) = (&self.analysis.ir, self.analysis.definitions());
-        let Some(register) = ir.operand(index).register() else { return };
-        if let Reaching::One(writer) = definitions.reaching(index) {
-            self.needs[writer as usize] = need.max(self.needs[writer as usize]);
-        } else if self.registers[register as usize] < need {
-            self.registers[register as usize] = need;
-            for writer in definitions.writers(register) {
-                self.needs[writer as usize] = need.max(self.needs[writer as usize]);
-                self.is_changed |= ir.cfg.block_of(writer) >= block;
-            }
-        }
     }
 }
 

@@ -98,11 +98,16 @@ impl Machine<'_> {
             || other / WARP == thread / WARP && before.work.is_none() && is_in_step
     }
 
+    /// Whether neighbouring threads are sure to store different values.
+    pub fn stores_own_values(&self, store: Inst) -> bool {
+        let differs = |it: Fact| it.is_own_data || it.stride.is_some_and(|it| it != 0);
+        store.stored_values().any(|it| differs(self.analysis.fact(it.0)))
+    }
+
     /// Whether the memory may hold the same value whichever comes first.
     fn keeps_value(&self, [(before, other), (now, thread)]: [Side; 2]) -> bool {
         let insts = [before, now].map(|it| self.ir.inst(it.inst));
         let values = insts.map(|it| it.stored_values().map(|it| self.analysis.fact(it.0)));
-        let differs = |it: Fact| it.is_own_data || it.stride.is_some_and(|it| it != 0);
         let is_copy = before.work.is_some() || now.work.is_some();
         // The thread has stored there itself, along with the other.
         let is_replica = before.kind == AccessKind::Write
@@ -118,7 +123,7 @@ impl Machine<'_> {
                     other + 1 == thread && self.attempt.launch.position(thread)[0] != 0;
                 let is_plain =
                     before.time == now.time && !is_copy && now.precision == Precision::Exact;
-                !(are_neighbours && is_plain && values[0].clone().any(differs))
+                !(are_neighbours && is_plain && self.stores_own_values(insts[0]))
             }
             (AccessKind::Write, AccessKind::Write) => {
                 let [mut one, other] = values;

@@ -1,7 +1,9 @@
 //! Shadow memory: the accesses to shared memory, kept so as to find races.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
+use super::super::Budget;
 use super::cells::{Cells, MOST_RECORDS, split, tag_of};
 use super::coverage::{Occupancy, Placed};
 use super::fault::{AccessKind, Fault, FaultKind};
@@ -44,11 +46,18 @@ pub struct Record {
     /// The number that it stores and its bytes, if that is a constant.
     pub stored: Option<(u64, u32)>,
     pub footprint: Footprint,
-    pub cells: Placed,
+    pub cells: OnceCell<Placed>,
     /// Whether it has more threads than its variable has places for them.
     pub is_crowded: bool,
     /// Whether it is in dynamic shared memory, where the ends of the arrays are not known.
     pub is_dynamic: bool,
+}
+
+impl Record {
+    #[inline]
+    fn cells(&self, shadow: &Shadow) -> &Placed {
+        self.cells.get_or_init(|| self.footprint.cells(shadow.cells.granularity))
+    }
 }
 
 #[derive(Default)]
@@ -56,6 +65,10 @@ pub struct Shadow {
     cells: Cells,
     records: Vec<Record>,
     occupancy: Occupancy,
+    /// From the lowest to the highest byte of the writes that can still race.
+    written: Option<Range<i64>>,
+    /// The reads outside that, which are not in `occupancy` yet.
+    distant_reads: Vec<usize>,
     /// The first record since the block last met.
     first_current: usize,
     /// Indices of records: all but the reads, and the asynchronous ones that are not yet over.
@@ -79,6 +92,25 @@ impl Shadow {
     pub fn new(ir: &Ir, granularity: u32) -> Self {
         let may_lack_writes = ir.semantics.iter().any(|it| it.reaches_other_blocks);
         Self { cells: Cells::new(granularity), may_lack_writes, ..Self::default() }
+    }
+
+    /// Takes the cells of a record, and says whether it may conflict with an earlier one.
+    fn occupy(&mut self, index: usize, budget: &Budget) -> bool {
+        let record = &self.records[index];
+        let cells = record.cells.get_or_init(|| record.footprint.cells(self.cells.granularity));
+        if record.kind != AccessKind::Read {
+            let range = &record.footprint.range;
+            let written = self.written.get_or_insert(range.clone());
+            *written = written.start.min(range.start)..written.end.max(range.end);
+        }
+        // Asynchronous work can race with its own thread.
+        let has_twin = || {
+            let earlier = self.records.get(self.first_current..index).unwrap_or_default();
+            let mut earlier = earlier.iter().rev().take(MOST_TWINS);
+            self.in_flight.is_empty() && earlier.any(|it| record.footprint.repeats(&it.footprint))
+        };
+        budget.spend(cells.word_count() / 8);
+        self.occupancy.add(cells, record.kind, has_twin)
     }
 
     pub fn is_untouched(&self) -> bool {
@@ -113,7 +145,7 @@ impl Machine<'_> {
         let found = writes
             .take_while(|it| it.time > after)
             .inspect(|_| passed += 1)
-            .find(|it| it.cells.contains(cell));
+            .find(|it| it.cells(shadow).contains(cell));
         self.budget.spend(passed / 16);
         found
     }
@@ -149,7 +181,7 @@ impl Machine<'_> {
             stored,
             is_crowded,
             is_dynamic: matches!(footprint.home, Home::Variable(id) if self.ir.variables[id as usize].size.is_none()),
-            cells: footprint.cells(self.shadow.cells.granularity),
+            cells: OnceCell::new(),
             footprint,
         }
     }
@@ -161,21 +193,37 @@ impl Machine<'_> {
         } else if record.precision != Precision::MadeUp && kind != AccessKind::Write {
             self.check_last_writes(&record);
         }
-        let shadow = &mut self.shadow;
+        // One store races with itself only if neighbours give it different values.
+        let repeats = kind == AccessKind::Write && record.cells(&self.shadow).cells.has_repeats;
+        let is_plain = record.precision == Precision::Exact;
+        let meets_itself = repeats && is_plain && self.stores_own_values(self.ir.inst(record.inst));
+        self.outcome.repeats_stores |= repeats
+            && is_plain
+            && record.doubt < Doubt::Data
+            && record.footprint.addresses.lanes.is_some();
+        let (shadow, range) = (&mut self.shadow, record.footprint.range.clone());
         shadow.writes.extend((kind != AccessKind::Read).then_some(index));
         shadow.in_flight.extend(record.work.map(|_| index));
-        // Asynchronous work can race with its own thread.
-        let has_twin = || {
-            let mut current = shadow.records[shadow.first_current..].iter().rev().take(MOST_TWINS);
-            shadow.in_flight.is_empty() && current.any(|it| record.footprint.repeats(&it.footprint))
-        };
-        let meets_earlier = shadow.occupancy.add(&record.cells, kind, has_twin);
-        let meets_itself = kind == AccessKind::Write && record.cells.cells.has_repeats;
-        let range = record.footprint.range.clone();
-        self.budget.spend(record.cells.word_count() / 8);
         shadow.records.push(record);
-        let is_full = shadow.deferred.len() == MOST_DEFERRED;
-        if !meets_earlier && !meets_itself && !is_full && self.analysis.takes_shortcuts {
+        if !self.analysis.takes_shortcuts {
+            shadow.occupy(index, self.budget);
+            return self.find_race(index);
+        } else if kind != AccessKind::Read {
+            self.budget.spend(shadow.distant_reads.len() / 8);
+            let is_near = |it: &mut usize| overlap(&shadow.records[*it].footprint.range, &range);
+            let near: Vec<_> = shadow.distant_reads.extract_if(.., is_near).collect();
+            for read in near {
+                shadow.occupy(read, self.budget);
+                shadow.deferred.push(read);
+            }
+        } else if shadow.written.as_ref().is_none_or(|it| !overlap(it, &range))
+            && shadow.distant_reads.len() < MOST_DEFERRED
+        {
+            return shadow.distant_reads.push(index);
+        }
+        let meets_earlier = shadow.occupy(index, self.budget);
+        let is_full = shadow.deferred.len() >= MOST_DEFERRED;
+        if !meets_earlier && !meets_itself && !is_full {
             return shadow.deferred.push(index);
         } else if meets_earlier || is_full {
             self.budget.spend(shadow.deferred.len() / 8);
@@ -201,7 +249,7 @@ impl Machine<'_> {
             .map(|it| it.1)
             .max();
         let (records, mut found) = (&shadow.records, None::<Fault>);
-        let repeats = cells.enter(
+        cells.enter(
             tag_of(index),
             footprint,
             *kind,
@@ -227,13 +275,6 @@ impl Machine<'_> {
                 other != thread
             },
         );
-        let is_plain = |it: &Record| {
-            it.kind == AccessKind::Write
-                && it.precision == Precision::Exact
-                && it.doubt < Doubt::Data
-        };
-        self.outcome.repeats_stores |=
-            repeats && footprint.addresses.lanes.is_some() && records.last().is_some_and(is_plain);
         self.shadow.cells = cells;
         if let Some(fault) = found {
             let home = fault.location.map_or(Home::None, |it| Home::Variable(it.0));
@@ -281,7 +322,7 @@ impl Machine<'_> {
             && record.doubt < Doubt::Bound
             && footprint.home != Home::None
             && !is_mbarrier
-            && !shadow.occupancy.were_all_written(&record.cells)
+            && !shadow.occupancy.were_all_written(record.cells(shadow))
             && !self.may_discard(inst)
             && let Some(thread) = footprint.threads.iter().find(is_unwritten)
         {
@@ -322,16 +363,19 @@ impl Machine<'_> {
         shadow.cells.first_live =
             tag_of(*shadow.in_flight.first().unwrap_or(&shadow.first_current));
         shadow.occupancy.clear();
-        for record in shadow.in_flight.iter().map(|&it| &shadow.records[it]) {
-            shadow.occupancy.add(&record.cells, record.kind, || false);
+        shadow.written = None;
+        let is_in_flight = |it: &usize| shadow.in_flight.binary_search(it).is_ok();
+        shadow.deferred.retain(is_in_flight);
+        shadow.distant_reads.retain(is_in_flight);
+        for at in 0..shadow.in_flight.len() {
+            shadow.occupy(shadow.in_flight[at], self.budget);
         }
-        shadow.deferred.retain(|it| shadow.in_flight.binary_search(it).is_ok());
         shadow.reported.clear();
     }
 
     pub fn finish_shadow(&mut self) {
-        let steps = self.plan.steps.iter().zip(&self.outcome.seen);
-        let is_every_write_seen = steps.filter(|it| it.0.role == Role::Writes).all(|it| *it.1);
+        let mut writes =
+            self.survey.stops.iter().filter(|&&it| self.plan.steps[it].role == Role::Writes);
         // A race explains a read that comes too early.
         let is_explained = self.outcome.faults.iter().any(|it| {
             matches!(
@@ -340,8 +384,10 @@ impl Machine<'_> {
             )
         });
         self.outcome.reads_unwritten &= !is_explained && !self.shadow.may_lack_writes;
-        if let Some(fault) =
-            self.shadow.unwritten.filter(|_| is_every_write_seen && self.outcome.reads_unwritten)
+        if let Some(fault) = self
+            .shadow
+            .unwritten
+            .filter(|_| self.outcome.reads_unwritten && writes.all(|&it| self.outcome.seen[it]))
         {
             self.report(fault);
         }

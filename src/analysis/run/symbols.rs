@@ -63,7 +63,7 @@ const LARGEST_GUESS: u64 = 1 << 22;
 /// How many of a condition's symbols are tried, from the newest.
 const MOST_TRIED: usize = 3;
 /// After so many, earlier decisions have most likely left a symbol no room.
-const MOST_FAILURES: u8 = 3;
+const MOST_FAILURES: u8 = 4;
 
 pub struct Symbols {
     terms: Vec<Term>,
@@ -225,9 +225,9 @@ impl Symbols {
                 is_vetoed: false,
                 steps: 0,
             };
-            let (is_found, is_vetoed, steps) = (search.run(), search.is_vetoed, search.steps);
+            let (is_found, steps) = (search.run(), search.steps);
             let failures = &mut self.terms[symbol].failures;
-            *failures = if is_found { 0 } else { *failures + u8::from(is_vetoed) };
+            *failures = if is_found { 0 } else { *failures + 1 };
             if !budget.spend((steps + self.terms.len() - symbol) / 8) || is_found {
                 return;
             }

@@ -41,7 +41,7 @@ fn all_uses(analysis: &Analysis) -> impl Iterator<Item = Use> {
             let wanted = if let Memory::In(space) = it.memory { Some(space) } else { None };
             Use { operand: it.address, span: it.span, wanted, result: None }
         });
-    let conversions = analysis.ir.insts().filter_map(|inst| {
+    let conversions = analysis.ir.landmarks().filter_map(|inst| {
         let (wanted, result) = match inst.operation() {
             Operation::ToGeneric(space) => (Some(space), Pointer::Generic(space)),
             Operation::FromGeneric(space) => (None, Pointer::In(space)),

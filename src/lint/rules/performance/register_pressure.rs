@@ -100,7 +100,7 @@ fn is_free(analysis: &Analysis, write: Inst) -> bool {
 
 /// The registers that the function allows a thread, and where it says so.
 fn stated_limit(context: &FunctionContext, ir: &Ir) -> Option<(u64, Span)> {
-    let changes = ir.insts().filter(|it| it.operation() == Operation::SetRegisterCount);
+    let changes = ir.landmarks().filter(|it| it.operation() == Operation::SetRegisterCount);
     let changes = changes.filter_map(|it| {
         Some((it.named(OperandName::Count)?.constant()?.unsigned_abs(), it.span()))
     });
