@@ -12,11 +12,11 @@ use super::symbols::{Guesses, Kind};
 use super::threads::{Threads, WARP, bits};
 use super::value::{Home, Known, Opaque, Origin, Value};
 use super::work::WorkId;
-use crate::ir::{Access, Inst, Memory, Operation, Queue, integer};
+use crate::ir::{Access, Inst, Memory, Operation, Operator, Queue, integer};
 use crate::isa::{Effects, OperandName, StateSpace};
 
 /// Odd, so that each gives the threads of most blocks distinct numbers.
-const MADE_UP_FACTORS: [usize; 3] = [37, 101, 59];
+const MADE_UP_FACTORS: [u64; 3] = [37, 101, 59];
 
 impl<'a> Machine<'a> {
     /// The number in a control operand of the first thread, if it is known.
@@ -278,16 +278,11 @@ impl<'a> Machine<'a> {
     fn make_up(&mut self, identity: u64) -> Numbers {
         if self.attempt.guesses == Guesses::Ones {
             return Numbers::uniform(1);
-        } else if self.made_up.is_empty() {
-            let count = self.block.len();
-            let numbers = |factor| {
-                Numbers::from_fn(0..count, |it| ((it * factor + factor / 2) % count) as u64)
-            };
-            self.made_up.extend(MADE_UP_FACTORS.map(numbers));
         }
-        self.made_up[(identity as usize).wrapping_add(self.attempt.guesses as usize)
-            % MADE_UP_FACTORS.len()]
-        .clone()
+        let choice = (identity as usize).wrapping_add(self.attempt.guesses as usize);
+        let (factor, count) = (MADE_UP_FACTORS[choice % MADE_UP_FACTORS.len()], self.block.len());
+        let spread = self.thread_numbers.apply(Operator::Mul, factor, count).plus(factor / 2);
+        spread.apply(Operator::Rem, count as u64, count)
     }
 
     /// Starts a `wgmma.mma_async`.

@@ -146,11 +146,7 @@ impl Occupancy {
     /// Adds an access, and says whether it may conflict with an earlier one. `has_twin` says whether
     /// each of its threads has made an access at the same place since the block last met.
     pub fn add(&mut self, access: &Placed, kind: AccessKind, has_twin: impl Fn() -> bool) -> bool {
-        let own = access.words();
-        if self.words.len() < own.end {
-            self.words.resize(own.end, Word::default());
-            self.written_before.resize(own.end, 0);
-        }
+        let own = self.make_room(access);
         let used = self.used.get_or_insert(own.clone());
         *used = used.start.min(own.start)..used.end.max(own.end);
         let (rivals, marks) = match kind {
@@ -173,6 +169,21 @@ impl Occupancy {
         }
         access.for_each_word(|index, bits| self.words[index] |= marks & Word::splat(bits));
         conflicts != 0
+    }
+
+    /// Adds a write that races with nothing.
+    pub fn add_written(&mut self, cells: &Placed) {
+        self.make_room(cells);
+        cells.for_each_word(|index, bits| self.written_before[index] |= bits);
+    }
+
+    fn make_room(&mut self, cells: &Placed) -> Range<usize> {
+        let words = cells.words();
+        if self.words.len() < words.end {
+            self.words.resize(words.end, Word::ZERO);
+            self.written_before.resize(words.end, 0);
+        }
+        words
     }
 
     pub fn clear(&mut self) {

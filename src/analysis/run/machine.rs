@@ -176,8 +176,7 @@ pub struct Machine<'a> {
     pub grid_pass_started: Time,
     /// The way that each opaque condition was taken to go.
     pub decisions: FxHashMap<u64, bool>,
-    /// Made-up data, which differs in every thread.
-    pub made_up: Vec<Numbers>,
+    pub thread_numbers: Numbers,
     pub registers: Registers,
     pub symbols: Symbols,
     pub order: Order,
@@ -222,7 +221,7 @@ impl<'a> Machine<'a> {
             passes: vec![(0, 0); ir.cfg.len()],
             grid_pass_started: 0,
             decisions: FxHashMap::default(),
-            made_up: Vec::new(),
+            thread_numbers: Numbers::from_fn(0..size, |it| it as u64),
             registers: Registers::new(ir.registers.len()),
             symbols: Symbols::new(attempt.guesses, size),
             order: Order::default(),
@@ -299,17 +298,18 @@ impl<'a> Machine<'a> {
     /// Runs a group until it waits, or until another one should run first.
     fn advance(&mut self, mut group: Group) {
         while !self.is_stopped {
-            if !self.budget.spend(1 + self.groups.len() / 8) {
-                return self.stop(true);
-            }
-            self.steps_run += 1;
-            let step = self.plan.steps[group.position];
+            let (start, step) = (group.position, self.plan.steps[group.position]);
             (self.doubt, self.belies_data) = (group.doubt(), step.block < group.belies_data_until);
             let flow = match step.role {
-                Role::Computes => self.compute_step(&group, step),
+                Role::Computes => self.compute_stretch(&mut group),
                 Role::Leaves => self.leave_block(&mut group, step),
                 _ => self.step(&mut group, step),
             };
+            let steps = if step.role == Role::Computes { group.position - start } else { 1 };
+            self.steps_run += steps;
+            if !self.budget.spend(steps + self.groups.len() / 8) {
+                return self.stop(true);
+            }
             match flow {
                 Flow::Next => group.position += 1,
                 Flow::Moved => {}
@@ -323,21 +323,29 @@ impl<'a> Machine<'a> {
         }
     }
 
-    #[inline]
-    fn compute_step(&mut self, group: &Group, step: Step) -> Flow {
-        let inst = self.ir.inst(step.inst);
-        let guarded = match inst.guard() {
-            Some(guard) if self.read(guard, &group.threads).is_opaque() => {
-                self.compute_under_opaque_guard(inst, step.need, &group.threads);
-                return Flow::Next;
+    /// Runs the steps that only compute, up to one that does more or where another group stands.
+    fn compute_stretch(&mut self, group: &mut Group) -> Flow {
+        let others = self.groups.iter().map(|it| it.position).filter(|&it| it > group.position);
+        let steps = &self.plan.steps[group.position..others.min().unwrap_or(self.plan.steps.len())];
+        for &step in steps.iter().take_while(|it| it.role == Role::Computes) {
+            match self.ir.inst(step.inst) {
+                inst if inst.is_guarded() => self.compute_guarded(group, inst, step),
+                inst => self.compute(inst, step.need, &group.threads),
             }
-            guard => guard.map(|_| self.guarded_threads(group, inst, step)),
-        };
-        let threads = guarded.as_ref().unwrap_or(&group.threads);
-        if !threads.is_empty() {
-            self.compute(inst, step.need, threads);
+            group.position += 1;
         }
-        Flow::Next
+        Flow::Moved
+    }
+
+    fn compute_guarded(&mut self, group: &Group, inst: Inst<'a>, step: Step) {
+        if inst.guard().is_some_and(|it| self.read(it, &group.threads).is_opaque()) {
+            return self.compute_under_opaque_guard(inst, step.need, &group.threads);
+        }
+        let threads = self.guarded_threads(group, inst, step);
+        if !threads.is_empty() {
+            self.compute(inst, step.need, &threads);
+        }
+        self.doubt = group.doubt();
     }
 
     #[inline(never)]

@@ -53,6 +53,23 @@ impl Numbers {
         }
     }
 
+    /// Applies an operator, with a constant, to the unsigned words of the first so many threads.
+    pub fn apply(&self, operator: Operator, constant: u64, threads: usize) -> Self {
+        let (arithmetic, none) = (Arithmetic::new(operator, Scalar::unsigned(32)), Self::default());
+        Self::map(arithmetic, [self, &Self::uniform(constant), &none, &none], 0..threads)
+    }
+
+    /// Puts the numbers of `threads` into `values`, which start at the first of them.
+    pub fn copy_to(&self, threads: &Threads, values: &mut [u64]) {
+        let (range, own) = (threads.range(), own_parts(self.lanes.as_deref(), &threads.range()));
+        if threads.len() == range.len() {
+            values.iter_mut().zip(&*own).for_each(|(it, own)| *it = own.wrapping_add(self.common));
+        } else {
+            let places = threads.iter().map(|it| it - range.start);
+            places.for_each(|it| values[it] = own[it].wrapping_add(self.common));
+        }
+    }
+
     fn map_lanes(mut arithmetic: Arithmetic, inputs: [&Self; 4], threads: Range<usize>) -> Self {
         let (mut commons, lanes) =
             (inputs.map(|it| it.common), inputs.map(|it| it.lanes.as_deref()));

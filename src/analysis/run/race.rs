@@ -201,7 +201,7 @@ fn is_evidence(one: &Record, other: &Record) -> bool {
         && (one.kind == other.kind || one.footprint.threads.meets(&other.footprint.threads));
     match (one.precision, other.precision) {
         _ if runs_into(one, other) || runs_into(other, one) => false,
-        _ if are_picked || one.doubt.max(other.doubt) == Doubt::Unmodelled => false,
+        _ if are_picked => false,
         // With fewer places than threads, some two collide whatever the data is.
         (Precision::MadeUp, Precision::MadeUp) => {
             one.footprint.addresses.identity() == other.footprint.addresses.identity()

@@ -8,7 +8,7 @@ use super::machine::Machine;
 use super::symbols::Kind;
 use super::threads::{Threads, WARP};
 use super::value::{Home, Known, Opaque, Origin, Value};
-use crate::ir::{Operand, RegisterId, Source, Special, Usage};
+use crate::ir::{Operand, Operator, RegisterId, Source, Special, Usage};
 
 /// With more paths than this, the values of the oldest are forgotten.
 const MOST_PARTS: usize = 40;
@@ -159,9 +159,9 @@ impl Machine<'_> {
         let combine = |numbers: &[Numbers]| {
             let mut values = vec![numbers[0].at(parts[0].0.first()); threads.range().len()];
             for ((owners, _), numbers) in parts.iter().zip(numbers) {
-                owners.iter().for_each(|it| values[it - threads.first()] = numbers.at(it));
+                numbers.copy_to(owners, &mut values[owners.first() - threads.first()..]);
             }
-            Numbers::from_fn(threads.range(), |it| values[it - threads.first()])
+            Numbers::of(threads.first(), values)
         };
         let homes = parts.iter().map(|it| it.1.home());
         let home = homes
@@ -199,26 +199,31 @@ impl Machine<'_> {
             return value.clone();
         }
         let launch = self.attempt.launch;
-        let by_thread = |value: &dyn Fn(usize) -> u64| {
-            Value::Known(Known::exact(Numbers::from_fn(0..launch.threads(), value)))
+        let exact = |numbers| Value::Known(Known::exact(numbers));
+        let digit = |unit: u32, base: u32| {
+            let whole = self.thread_numbers.apply(Operator::Div, unit.into(), launch.threads());
+            exact(whole.apply(Operator::Rem, base.into(), launch.threads()))
         };
         let mut symbol = |kind, key: u16| {
             Value::Known(Known { term: self.symbols.symbol(kind, key.into()), ..Known::default() })
         };
         let value = match special {
             Special::Thread(axis @ 0..3) => {
-                by_thread(&|thread| launch.position(thread)[usize::from(axis)].into())
+                let axis = usize::from(axis);
+                digit(launch.block[..axis].iter().product(), launch.block[axis])
             }
             Special::BlockSize(axis @ 0..3) => {
                 Value::number(launch.block[usize::from(axis)].into())
             }
             Special::Thread(_) | Special::BlockSize(_) => Value::number(0),
-            Special::Lane => by_thread(&|thread| (thread % WARP) as u64),
-            Special::LaneMask(relation) => by_thread(&|thread| {
-                (0..WARP).fold(0, |mask, lane| {
-                    mask | u64::from(relation.holds(lane, thread % WARP)) << lane
-                })
-            }),
+            Special::Lane => digit(1, WARP as u32),
+            Special::LaneMask(relation) => {
+                let mask = |own| {
+                    (0..WARP).fold(0, |mask, it| mask | u64::from(relation.holds(it, own)) << it)
+                };
+                let masks: [u64; WARP] = std::array::from_fn(mask);
+                exact(Numbers::from_fn(0..launch.threads(), |thread| masks[thread % WARP]))
+            }
             Special::DynamicSharedBytes => {
                 launch.dynamic_shared.map_or_else(|| symbol(Kind::Parameter, 0), Value::number)
             }

@@ -65,9 +65,10 @@ pub struct Shadow {
     cells: Cells,
     records: Vec<Record>,
     occupancy: Occupancy,
-    /// From the lowest to the highest byte of the writes that can still race.
-    written: Option<Range<i64>>,
-    /// The reads outside that, which are not in `occupancy` yet.
+    /// Of the accesses in it: the writes, and those whose addresses are not made up, or are crowded.
+    written: Hull,
+    real: Hull,
+    /// The reads outside `written`, which are not in `occupancy` yet.
     distant_reads: Vec<usize>,
     /// The first record since the block last met.
     first_current: usize,
@@ -88,6 +89,21 @@ fn overlap(one: &Range<i64>, other: &Range<i64>) -> bool {
     one.start < other.end && other.start < one.end
 }
 
+/// From the lowest to the highest of some bytes.
+#[derive(Default)]
+struct Hull(Option<Range<i64>>);
+
+impl Hull {
+    fn add(&mut self, range: &Range<i64>) {
+        let hull = self.0.get_or_insert(range.clone());
+        *hull = hull.start.min(range.start)..hull.end.max(range.end);
+    }
+
+    fn meets(&self, range: &Range<i64>) -> bool {
+        self.0.as_ref().is_some_and(|it| overlap(it, range))
+    }
+}
+
 impl Shadow {
     pub fn new(ir: &Ir, granularity: u32) -> Self {
         let may_lack_writes = ir.semantics.iter().any(|it| it.reaches_other_blocks);
@@ -99,15 +115,19 @@ impl Shadow {
         let record = &self.records[index];
         let cells = record.cells.get_or_init(|| record.footprint.cells(self.cells.granularity));
         if record.kind != AccessKind::Read {
-            let range = &record.footprint.range;
-            let written = self.written.get_or_insert(range.clone());
-            *written = written.start.min(range.start)..written.end.max(range.end);
+            self.written.add(&record.footprint.range);
+        }
+        if record.precision != Precision::MadeUp || record.is_crowded {
+            self.real.add(&record.footprint.range);
         }
         // Asynchronous work can race with its own thread.
         let has_twin = || {
             let earlier = self.records.get(self.first_current..index).unwrap_or_default();
             let mut earlier = earlier.iter().rev().take(MOST_TWINS);
-            self.in_flight.is_empty() && earlier.any(|it| record.footprint.repeats(&it.footprint))
+            self.in_flight.is_empty()
+                && earlier.any(|it| {
+                    record.footprint.repeats(&it.footprint) && it.doubt != Doubt::Unmodelled
+                })
         };
         budget.spend(cells.word_count() / 8);
         self.occupancy.add(cells, record.kind, has_twin)
@@ -203,9 +223,17 @@ impl Machine<'_> {
             && record.footprint.addresses.lanes.is_some();
         let (shadow, range) = (&mut self.shadow, record.footprint.range.clone());
         shadow.writes.extend((kind != AccessKind::Read).then_some(index));
-        shadow.in_flight.extend(record.work.map(|_| index));
+        shadow
+            .in_flight
+            .extend(record.work.filter(|_| record.doubt != Doubt::Unmodelled).map(|_| index));
         shadow.records.push(record);
-        if !self.analysis.takes_shortcuts {
+        let Record { doubt, precision, is_crowded, .. } = shadow.records[index];
+        if doubt == Doubt::Unmodelled {
+            // It is no evidence of a race, whatever it meets.
+            let written =
+                (kind != AccessKind::Read).then(|| shadow.records[index].cells(shadow).clone());
+            return written.iter().for_each(|it| shadow.occupancy.add_written(it));
+        } else if !self.analysis.takes_shortcuts {
             shadow.occupy(index, self.budget);
             return self.find_race(index);
         } else if kind != AccessKind::Read {
@@ -216,12 +244,12 @@ impl Machine<'_> {
                 shadow.occupy(read, self.budget);
                 shadow.deferred.push(read);
             }
-        } else if shadow.written.as_ref().is_none_or(|it| !overlap(it, &range))
-            && shadow.distant_reads.len() < MOST_DEFERRED
-        {
+        } else if !shadow.written.meets(&range) && shadow.distant_reads.len() < MOST_DEFERRED {
             return shadow.distant_reads.push(index);
         }
-        let meets_earlier = shadow.occupy(index, self.budget);
+        // With room enough, made-up addresses show a race only with others that are not made up.
+        let is_idle = precision == Precision::MadeUp && !is_crowded && !shadow.real.meets(&range);
+        let meets_earlier = shadow.occupy(index, self.budget) && !is_idle;
         let is_full = shadow.deferred.len() >= MOST_DEFERRED;
         if !meets_earlier && !meets_itself && !is_full {
             return shadow.deferred.push(index);
@@ -363,7 +391,7 @@ impl Machine<'_> {
         shadow.cells.first_live =
             tag_of(*shadow.in_flight.first().unwrap_or(&shadow.first_current));
         shadow.occupancy.clear();
-        shadow.written = None;
+        (shadow.written, shadow.real) = Default::default();
         let is_in_flight = |it: &usize| shadow.in_flight.binary_search(it).is_ok();
         shadow.deferred.retain(is_in_flight);
         shadow.distant_reads.retain(is_in_flight);
