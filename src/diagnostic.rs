@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use crate::source::{SourceFile, Span};
 
+/// The rule of the parser and of the preprocessor, for text that they cannot read.
+pub const SYNTAX: &str = "syntax";
+
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {

@@ -9,6 +9,17 @@ use rayon::prelude::*;
 /// As much as the main thread has on Linux, so that no file fares worse on another.
 const STACK_BYTES: usize = 8 << 20;
 
+/// The largest block that the allocator is led to keep for reuse.
+const REUSED_BYTES: usize = 16 << 20;
+
+/// glibc hands back the memory of each function, only to fault it in again for the next, until it
+/// has freed a larger block. A second block then grows this thread's heap in one step.
+pub fn ready_heap() {
+    for bytes in [REUSED_BYTES, REUSED_BYTES / 2] {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(bytes)));
+    }
+}
+
 /// The size of the pool that the command has yet to start. A program that uses the library has its own.
 static UNSTARTED: Mutex<Option<usize>> = Mutex::new(None);
 
@@ -24,7 +35,7 @@ pub fn start() -> io::Result<()> {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = if wanted == 0 { cores() } else { wanted };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    (pool.use_current_thread().build_global())
+    (pool.start_handler(|_| ready_heap()).use_current_thread().build_global())
         .map_err(|cause| io::Error::other(format!("cannot start threads: {cause}")))?;
     *unstarted = None;
     Ok(())

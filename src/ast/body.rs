@@ -176,6 +176,13 @@ impl<'a> Instruction<'a> {
         }
     }
 
+    /// Its `count` operands, if none has parts.
+    #[inline]
+    pub(crate) fn leaves(self, count: usize) -> Option<impl Iterator<Item = Operand<'a>> + Clone> {
+        let nodes = self.first_node + u32::from(self.guarded)..self.end_node;
+        (nodes.len() == count).then(|| nodes.map(move |index| Operand { body: self.body, index }))
+    }
+
     #[inline]
     pub(crate) fn mnemonic(self) -> &'a Mnemonic {
         &self.body.mnemonics[self.mnemonic as usize]

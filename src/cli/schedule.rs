@@ -13,8 +13,6 @@ const BATCH_BYTES: u64 = 64 << 20;
 const BYTES_A_FILE: u64 = 4 << 10;
 /// Less work than this is done before threads could start.
 const FEWEST_PARALLEL_BYTES: u64 = 64 << 10;
-/// The largest block that the allocator is led to keep for reuse.
-const REUSED_BYTES: usize = 16 << 20;
 
 /// Readies the threads, of which this is one, and says whether files of these sizes are worth
 /// spreading over them.
@@ -22,9 +20,7 @@ pub(super) fn start_threads(
     jobs: Option<u16>,
     sizes: impl Iterator<Item = u64>,
 ) -> io::Result<bool> {
-    // glibc hands back the memory of each function, only to fault it in again for the next, until
-    // it has freed a larger block.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(REUSED_BYTES)));
+    threads::ready_heap();
     threads::start_on_demand(jobs.map_or(0, usize::from));
     let (files, total) = sizes.fold((0, 0), |(files, total), size| (files + 1, total + cost(size)));
     let is_worth_it = files > 1 && total >= FEWEST_PARALLEL_BYTES;

@@ -2,8 +2,7 @@
 
 use super::allow_comments::with_allows;
 use super::fix::Fixed;
-use crate::ast::parser::SYNTAX;
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::{Finding, SYNTAX, Severity};
 use crate::lexer::Lexer;
 use crate::lint::{self, Selection};
 use crate::preprocessor::{Environment, MISSING_INCLUDE};

@@ -4,8 +4,7 @@ use bstr::ByteSlice;
 use memchr::memmem;
 
 use super::{Checked, Formatted, Refusal};
-use crate::ast::parser::SYNTAX;
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::{Finding, SYNTAX, Severity};
 use crate::fmt::Style;
 use crate::lint::{Linted, Selection};
 use crate::preprocessor::Environment;

@@ -1,7 +1,6 @@
 //! Applies the fixes that are certainly right, until none is left.
 
-use crate::ast::parser::SYNTAX;
-use crate::diagnostic::{Finding, Fix};
+use crate::diagnostic::{Finding, Fix, SYNTAX};
 use crate::fmt::Style;
 use crate::lint::{Linted, Selection};
 use crate::non_ascii::{held_back, newly_rejected};

@@ -2,8 +2,7 @@
 
 use super::MAX_SOURCE_BYTES;
 use crate::ast::dialect::BYTE_ORDER_MARK;
-use crate::ast::parser::SYNTAX;
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::{Finding, SYNTAX, Severity};
 use crate::lexer::Lexer;
 use crate::source::Span;
 

@@ -95,6 +95,26 @@ struct Frame<'a> {
     after: Option<u32>,
 }
 
+impl Frame<'_> {
+    /// Lowers a plain name or a short integer, and says whether that is all there is to `operand`.
+    #[inline(always)]
+    fn plain(
+        &self,
+        operand: ast::Operand,
+        instruction: u32,
+        name: OperandName,
+        usage: Usage,
+    ) -> (Operand, bool) {
+        let (node, entity) = (operand.node(), self.unit.names.index_of(operand));
+        let is_number = node.marks.is_empty() & (node.kind == OperandKind::Int);
+        let unnamed = if is_number { &Source::Constant } else { &Source::Nothing };
+        let source = *self.sources.get(entity).unwrap_or(unnamed);
+        let number = i64::from(node.data as i32) * i64::from(is_number);
+        let is_whole = node.marks.is_empty() & !matches!(source, Source::Nothing);
+        (Operand { source, number, span: node.span, instruction, name, usage }, is_whole)
+    }
+}
+
 impl Lowering<'_> {
     fn function(&mut self, unit: Unit, call: Option<&CallSite>) {
         self.stack.push(unit.function.name);
@@ -306,14 +326,14 @@ impl Lowering<'_> {
             if self.call(frame, instruction, first_operand) {
                 return;
             }
-        } else {
-            for (operand, expected) in frame.unit.typing.operands(instruction) {
-                match expected.shape {
-                    Shape::Scalar if operand.kind() != OperandKind::Vector => {
-                        self.push(frame, operand, expected.key, usage_of(expected))
-                    }
-                    _ => self.operand(frame, operand, expected),
-                }
+        } else if let Some(signature) = frame.unit.typing.signature(instruction) {
+            match instruction
+                .leaves(signature.operands.len())
+                .filter(|_| signature.has_only_scalars)
+            {
+                Some(leaves) => self.scalars(frame, leaves, &signature.operands),
+                None => (instruction.operands().zip(&signature.operands))
+                    .for_each(|(operand, expected)| self.operand(frame, operand, expected)),
             }
         }
         if self.ir.accesses.len() > first_access {
@@ -401,6 +421,26 @@ impl Lowering<'_> {
         true
     }
 
+    /// Most instructions have only these, and one loop with no call in it takes them all.
+    #[inline(always)]
+    fn scalars<'b>(
+        &mut self,
+        frame: &Frame,
+        operands: impl Iterator<Item = ast::Operand<'b>> + Clone,
+        expected: &[Expected],
+    ) {
+        let (first, id, mut are_whole) = (self.ir.operands.len(), self.ir.len() as u32, true);
+        self.ir.operands.extend(operands.clone().zip(expected).map(|(operand, expected)| {
+            let (lowered, is_whole) = frame.plain(operand, id, expected.key, usage_of(expected));
+            are_whole &= is_whole;
+            lowered
+        }));
+        if !are_whole {
+            self.ir.operands.truncate(first);
+            operands.zip(expected).for_each(|(it, expected)| self.operand(frame, it, expected));
+        }
+    }
+
     #[inline(never)]
     fn operand(&mut self, frame: &Frame, operand: ast::Operand, expected: &Expected) {
         let usage = usage_of(expected);
@@ -431,25 +471,19 @@ impl Lowering<'_> {
 
     #[inline(always)]
     fn push(&mut self, frame: &Frame, operand: ast::Operand, name: OperandName, usage: Usage) {
-        let (span, instruction) = (operand.span(), self.ir.len() as u32);
-        let lowered = |source, number| Operand { source, number, span, instruction, name, usage };
-        let source = frame.unit.names.id(operand).map(|it| frame.sources[it.index()]);
-        let lowered = match (source, operand.constant_bits()) {
-            (Some(it @ Source::Register(_)), _) if operand.is_plain_name() => lowered(it, 0),
-            (_, Some(bits)) => lowered(Source::Constant, bits),
-            _ => {
-                let mut lowered = lowered(source.unwrap_or(Source::Nothing), 0);
-                self.refine(frame, operand, &mut lowered);
-                lowered
-            }
-        };
+        let (mut lowered, is_whole) = frame.plain(operand, self.ir.len() as u32, name, usage);
+        if !is_whole {
+            self.refine(frame, operand, &mut lowered);
+        }
         self.ir.operands.push(lowered);
     }
 
-    /// Adds what a register's plain name lacks.
+    /// Adds what [`Frame::plain`] leaves out.
     #[inline(never)]
     fn refine(&mut self, frame: &Frame, operand: ast::Operand, lowered: &mut Operand) {
-        if operand.kind() == OperandKind::Index {
+        if let Some(bits) = operand.constant_bits() {
+            return (lowered.source, lowered.number) = (Source::Constant, bits);
+        } else if operand.kind() == OperandKind::Index {
             return self.element(frame, operand, lowered);
         }
         lowered.number = operand.offset().unwrap_or(0);

@@ -20,7 +20,8 @@ pub fn expand(
             let bound = operand.at_most?;
             Some((lower, operands.iter().position(|other| other.name == bound)?))
         });
-        Signature { operands, gate, operand_gates, warning, ordered }
+        let has_only_scalars = operands.iter().all(|it| matches!(it.shape, Shape::Scalar));
+        Signature { operands, gate, operand_gates, warning, ordered, has_only_scalars }
     })
 }
 

@@ -19,6 +19,7 @@ pub struct Signature {
     pub warning: Option<&'static str>,
     /// The positions of two operands, where the first one's constant may not exceed the second's.
     pub ordered: Option<(usize, usize)>,
+    pub has_only_scalars: bool,
 }
 
 impl Signature {
@@ -28,6 +29,7 @@ impl Signature {
         operand_gates: Vec::new(),
         warning: None,
         ordered: None,
+        has_only_scalars: true,
     };
 
     /// The first gate that `platform` does not pass, after the name of the operand that brings it.

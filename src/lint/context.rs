@@ -34,6 +34,7 @@ pub struct ModuleContext<'m> {
     pub(super) launch_sources: LaunchSources<'m>,
     debug_words: OnceLock<FxHashSet<Box<[u8]>>>,
     launches: OnceLock<Commented>,
+    may_suppress: OnceLock<bool>,
 }
 
 impl<'m> ModuleContext<'m> {
@@ -47,6 +48,7 @@ impl<'m> ModuleContext<'m> {
             launch_sources: LaunchSources::default(),
             debug_words: OnceLock::new(),
             launches: OnceLock::new(),
+            may_suppress: OnceLock::new(),
         }
     }
 
@@ -80,7 +82,13 @@ impl<'m> ModuleContext<'m> {
     }
 
     pub(super) fn commented_launches(&self) -> &Commented {
-        self.launches.get_or_init(|| self.launch_sources.commented(self.module))
+        self.launches
+            .get_or_init(|| self.launch_sources.commented(self.module, self.may_suppress()))
+    }
+
+    /// Whether the text may have a `// ptxfmt:` comment.
+    pub(super) fn may_suppress(&self) -> bool {
+        *self.may_suppress.get_or_init(|| super::suppress::may_suppress(self.module.source))
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::context::FunctionContext;
 use super::reach;
-use super::suppress::{Suppressions, may_suppress};
+use super::suppress::Suppressions;
 use crate::analysis::run::{BlockSize, Subject};
 use crate::ast::Module;
 use crate::ast::item::DirectiveKind;
@@ -29,10 +29,10 @@ pub struct LaunchSources<'a> {
 pub(super) type Commented = Vec<(u32, StatedLaunch)>;
 
 impl LaunchSources<'_> {
-    pub(super) fn commented(self, module: &Module) -> Commented {
+    pub(super) fn commented(self, module: &Module, has_comments: bool) -> Commented {
         let launches = match self.expansion {
             Some(expansion) => written(expansion),
-            None if may_suppress(module.source) => reach::suppressions(module).launches,
+            None if has_comments => reach::suppressions(module).launches,
             None => Vec::new(),
         };
         let ends: Vec<u32> =

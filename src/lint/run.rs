@@ -7,7 +7,7 @@ use super::demands::Demands;
 use super::launch::LaunchSources;
 use super::registry::Selection;
 use super::rule::{Check, Group, Report, Rule};
-use super::{evidence, origin, reach, suppress};
+use super::{evidence, origin, reach};
 use crate::ast::{Function, Module};
 use crate::diagnostic::Finding;
 use crate::threads;
@@ -106,7 +106,7 @@ pub fn run_noting(
         }
     }
     evidence::drop_repeated_callers(&mut findings);
-    if suppress::may_suppress(module.source) {
+    if context.may_suppress() {
         reach::suppressions(module).apply(selection, &mut findings);
     }
     findings.sort_by_key(|finding| finding.span.start);

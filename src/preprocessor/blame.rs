@@ -8,10 +8,10 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Fault;
 use super::expansion::Expansion;
 use super::trace::{Place, Step, StepId};
-use super::{Fault, SYNTAX};
-use crate::diagnostic::{Finding, Fix, Severity};
+use crate::diagnostic::{Finding, Fix, SYNTAX, Severity};
 use crate::source::Span;
 use crate::wording::{code, counted};
 

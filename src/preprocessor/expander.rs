@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use super::definition::Definition;
 use super::include::{Inclusions, OpenFile};
 use super::texts::Texts;
-use super::token::{Gap, Kind, Token, lex, needs_space, without_splices};
+use super::token::{Gap, Kind, Token, lex, needs_space, plain_statements, without_splices};
 use super::trace::{Place, Step, StepId, Trace};
-use super::{Comment, Environment, Fault, MAX_DEPTH, MAX_MADE_BYTES, MAX_MADE_TOKENS, SYNTAX};
-use crate::diagnostic::{Finding, Severity};
+use super::{Comment, Environment, Fault, MAX_DEPTH, MAX_MADE_BYTES, MAX_MADE_TOKENS};
+use crate::diagnostic::{Finding, SYNTAX, Severity};
 use crate::source::Span;
 use crate::source::map::MappedText;
 use crate::wording::{code, counted};
@@ -416,10 +416,28 @@ impl<'s> Expander<'s> {
             if token.kind != Kind::End {
                 self.write_gap(last.replace(token), token);
                 self.output.push_via(self.texts.get(token.text), token.origin, token.step);
+                if self.is(&token, b";")
+                    && self.pending.is_empty()
+                    && token.origin.end == self.file.at
+                {
+                    last = self.copy_plain_statements(token).or(last);
+                }
             } else if !self.close_file()? {
                 return Ok(());
             }
         }
+    }
+
+    /// Passes on the statements after `end` that have nothing to expand, and gives their last `;`.
+    fn copy_plain_statements(&mut self, end: Token) -> Option<Token> {
+        let rest = self.texts.get(Span::new(self.file.at, self.file.whole.end));
+        let is_special = |name: &[u8]| name.starts_with(b"__") || self.macros.contains_key(name);
+        let length = plain_statements(rest, is_special).filter(|_| end.step == self.file.step)?;
+        let span = Span::new(self.file.at, self.file.at + length as u32);
+        self.output.push_via(&rest[..length], span, end.step);
+        self.file.at = span.end;
+        let origin = Span::new(span.end - 1, span.end);
+        Some(Token { text: origin, origin, ..end })
     }
 
     /// Text between neighbours becomes blanks of the same length, so that they stay one range.

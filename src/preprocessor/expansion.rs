@@ -6,7 +6,8 @@ use super::expander::{Expander, Knowledge};
 use super::texts::Texts;
 use super::token::{Kind, lex};
 use super::trace::{Place, Step, StepId, Trace};
-use super::{Comment, Environment, Fault, SYNTAX};
+use super::{Comment, Environment, Fault};
+use crate::diagnostic::SYNTAX;
 use crate::source::map::MappedText;
 use crate::source::{SourceFile, Span};
 

@@ -26,7 +26,6 @@ use self::trace::StepId;
 use crate::diagnostic::Finding;
 use crate::source::Span;
 
-const SYNTAX: &str = "syntax";
 pub const PREPROCESSOR: &str = "preprocessor";
 pub const MISSING_INCLUDE: &str = "missing-include";
 

@@ -82,7 +82,7 @@ pub fn without_splices(mut text: &[u8]) -> Vec<u8> {
     joined
 }
 
-pub fn is_name_byte(byte: u8) -> bool {
+pub const fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
@@ -116,6 +116,7 @@ impl Cursor<'_> {
     }
 
     fn name(&mut self, start: usize) -> Kind {
+        self.at += self.text[self.at..].iter().take_while(|&&it| is_name_byte(it)).count();
         while self.take_if(is_name_byte).is_some() {}
         match (&self.text[start..self.at], self.text.get(self.at)) {
             (b"R" | b"LR" | b"uR" | b"UR" | b"u8R", Some(b'"')) => self.raw_string(),
@@ -235,6 +236,33 @@ pub fn lex(text: &[u8], at: usize) -> Lexeme {
     };
     let is_continued = cursor.is_continued && !matches!(kind, Kind::Comment | Kind::OpenComment);
     Lexeme { kind, gap, start, end: cursor.at, is_continued }
+}
+
+/// The length of the text up to the last `;` before a comment, a quote, a directive, a backslash,
+/// a shift, an odd byte or a name that `is_special`. Its tokens would come out just as they stand.
+pub fn plain_statements(text: &[u8], is_special: impl Fn(&[u8]) -> bool) -> Option<usize> {
+    static IN_NAME: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < table.len() {
+            table[byte] = is_name_byte(byte as u8);
+            byte += 1;
+        }
+        table
+    };
+    let (mut at, mut length) = (0, None);
+    while let Some(&byte) = text.get(at) {
+        let word = text[at..].iter().take_while(|&&it| IN_NAME[usize::from(it)]).count();
+        match byte {
+            _ if word > 0 && (byte.is_ascii_digit() || !is_special(&text[at..at + word])) => {}
+            b';' => length = Some(at + 1),
+            b'<' if text.get(at + 1) == Some(&b'<') => break,
+            b'/' | b'"' | b'\'' | b'#' | b'\\' => break,
+            b' '..=b'~' | b'\t' | b'\r' | b'\n' if word == 0 => {}
+            _ => break,
+        }
+        at += word.max(1);
+    }
+    length
 }
 
 /// Whether `cpp` puts a space between two tokens that a macro brings together. That decides where

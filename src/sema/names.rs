@@ -164,9 +164,15 @@ impl<'m> Names<'m> {
         Some(self.bindings[operand.index as usize]).filter(|&id| id != EntityId::NONE)
     }
 
+    /// The index in [`Self::entities`], which is past their end if it refers to nothing.
+    #[inline]
+    pub fn index_of(&self, operand: Operand) -> usize {
+        self.bindings[operand.index as usize].index()
+    }
+
     #[inline]
     pub fn entity(&self, operand: Operand) -> Option<&Entity<'m>> {
-        self.entities.get(self.bindings[operand.index as usize].index())
+        self.entities.get(self.index_of(operand))
     }
 
     /// What a name in a directive or an initializer refers to.

@@ -3,9 +3,9 @@
 use bstr::ByteSlice;
 
 use super::hints::{hint, remedy, unfinished};
-use super::{Failed, Parsed, Parser, SYNTAX, is_reserved};
+use super::{Failed, Parsed, Parser, is_reserved};
 use crate::ast::line::LineKind;
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::{Finding, SYNTAX, Severity};
 use crate::isa::tables::is_opcode;
 use crate::lexer::TokenKind;
 use crate::source::Span;

@@ -39,7 +39,6 @@ pub fn function_directives(kind: FunctionKind) -> impl Iterator<Item = &'static 
     fitting.map(|directive| directive.0)
 }
 
-pub const SYNTAX: &str = "syntax";
 pub const INVALID_CONSTANT: &str = "invalid-constant";
 
 /// How deep blocks may nest.

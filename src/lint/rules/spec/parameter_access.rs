@@ -10,7 +10,7 @@ use crate::isa::{Decoded, Op, StateSpace};
 use crate::lint::rules::module::invalid_declaration::PARAMETER_LISTS;
 use crate::lint::rules::module::unsupported_directive::since;
 use crate::lint::rules::prelude::*;
-use crate::sema::Declaration;
+use crate::sema::{Declaration, Entity};
 
 pub const RULE: Rule = Rule {
     name: "parameter-access",
@@ -83,7 +83,14 @@ fn check(context: &FunctionContext, report: &mut Report) {
     let names = |list: &[Variable]| list.iter().map(|it| context.text(it.name)).collect();
     let header: LazyCell<[FxHashSet<&[u8]>; 2], _> =
         LazyCell::new(|| [names(&prototype.parameters), names(&prototype.results)]);
-    for (instruction, usage) in context.body.select(|mnemonic| use_by(mnemonic.decoded.as_ref()?)) {
+    let is_for_call =
+        |it: &Entity| role_of(context, it.declaration).is_some_and(|it| it != Role::Parameter);
+    // Every `mov` may take an address, which is harmless where there are only parameters.
+    let may_misuse = context.names.entities.iter().any(is_for_call);
+    let matters =
+        |it: &Use| may_misuse || matches!(it, Use::Store(_) | Use::Load(Space::ParamFunc));
+    let uses = context.body.select(|mnemonic| use_by(mnemonic.decoded.as_ref()?).filter(matters));
+    for (instruction, usage) in uses {
         if usage == Use::Call {
             let results = instruction.operands().take(1).flat_map(Operand::descendants);
             received.extend(results.filter_map(|result| context.names.id(result)));

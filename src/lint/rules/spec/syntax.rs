@@ -1,4 +1,4 @@
-use crate::ast::parser::SYNTAX;
+use crate::diagnostic::SYNTAX;
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
