@@ -1,7 +1,9 @@
 //! Follows the bits of registers that nothing has written to where they matter.
 
+use rustc_hash::FxHashMap;
+
 use super::{Analysis, Reaching};
-use crate::ir::{Arithmetic, Inst, InstId, Operand, Operation, Operator, Usage};
+use crate::ir::{Arithmetic, Inst, InstId, Operand, Operation, Operator, RegisterId, Usage};
 use crate::isa::{Effects, OperandName, StateSpace};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,10 +38,11 @@ struct Taint {
 
 struct Tracer<'a> {
     analysis: &'a Analysis,
-    /// For each instruction.
-    results: Vec<Option<Taint>>,
-    /// For each register: how many of its writes are not known to be undefined, and one that is.
-    registers: Vec<(u32, Option<Taint>)>,
+    /// For each register, whether some write of it is undefined.
+    is_tainted: Vec<bool>,
+    results: FxHashMap<InstId, Taint>,
+    /// For those registers: how many of their writes are not known to be undefined, and one that is.
+    registers: FxHashMap<RegisterId, (usize, Taint)>,
 }
 
 pub(super) fn uses(analysis: &Analysis) -> Vec<UnwrittenUse> {
@@ -47,13 +50,17 @@ pub(super) fn uses(analysis: &Analysis) -> Vec<UnwrittenUse> {
     if analysis.takes_shortcuts && !definitions.has_unwritten_read {
         return Vec::new();
     }
-    let writes = |(id, it): (u32, &crate::ir::Register)| {
-        definitions.writers(id).count() as u32 + u32::from(it.is_input)
-    };
-    let registers = (0..).zip(&ir.registers).map(|it| (writes(it), None)).collect();
-    let mut tracer = Tracer { analysis, results: vec![None; ir.len()], registers };
+    let (is_tainted, (results, registers)) = (vec![false; ir.registers.len()], Default::default());
+    let mut tracer = Tracer { analysis, is_tainted, results, registers };
     let mut uses = Vec::new();
-    for inst in ir.reachable() {
+    let mut last = None;
+    for (index, operand) in ir.cfg.blocks().flat_map(|it| ir.mentions_in(it)) {
+        let may_be_undefined = definitions.reaching(index) == Reaching::Nothing
+            || operand.register().is_some_and(|it| tracer.is_tainted[it as usize]);
+        if !may_be_undefined || last.replace(operand.instruction) == Some(operand.instruction) {
+            continue;
+        }
+        let inst = ir.inst(operand.instruction);
         let mut tainted =
             inst.mentions().filter_map(|it| Some((it, tracer.taint(inst, it)?))).peekable();
         if tainted.peek().is_none() {
@@ -71,11 +78,14 @@ pub(super) fn uses(analysis: &Analysis) -> Vec<UnwrittenUse> {
             })
         }));
         let Some(taint) = result else { continue };
-        tracer.results[inst.id as usize] = result;
+        tracer.results.insert(inst.id, taint);
         for register in inst.outputs().filter_map(Operand::register) {
-            let (proper, known) = &mut tracer.registers[register as usize];
-            *proper -= u32::from(taint.is_sure);
-            *known = known.filter(|it| it.is_computed).or(result);
+            let is_input = ir.registers[register as usize].is_input;
+            let first = || (definitions.writers(register).count() + usize::from(is_input), taint);
+            let (proper, known) = tracer.registers.entry(register).or_insert_with(first);
+            *proper -= usize::from(taint.is_sure);
+            *known = if known.is_computed { *known } else { taint };
+            tracer.is_tainted[register as usize] = true;
         }
     }
     uses.sort_by_key(|it| !it.is_sure);
@@ -91,11 +101,11 @@ impl Tracer<'_> {
     fn taint(&self, inst: Inst, (index, operand): (u32, &Operand)) -> Option<Taint> {
         let register = operand.register().filter(|_| operand.is_read())?;
         match self.analysis.definitions().reaching(index) {
-            Reaching::One(writer) => self.results[writer as usize],
+            Reaching::One(writer) => self.results.get(&writer).copied(),
             Reaching::Several => {
-                let (proper, taint) = self.registers[register as usize];
-                let taint = taint.filter(|it| proper == 0 || it.is_computed)?;
-                Some(Taint { is_sure: proper == 0, ..taint })
+                let &(proper, taint) = self.registers.get(&register)?;
+                (proper == 0 || taint.is_computed)
+                    .then_some(Taint { is_sure: proper == 0, ..taint })
             }
             Reaching::Nothing => {
                 // The guard may fail in the first pass of a loop, and the later ones have a value.

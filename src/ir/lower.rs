@@ -471,11 +471,13 @@ impl Lowering<'_> {
 
     #[inline(always)]
     fn push(&mut self, frame: &Frame, operand: ast::Operand, name: OperandName, usage: Usage) {
-        let (mut lowered, is_whole) = frame.plain(operand, self.ir.len() as u32, name, usage);
-        if !is_whole {
-            self.refine(frame, operand, &mut lowered);
+        match frame.plain(operand, self.ir.len() as u32, name, usage) {
+            (lowered, true) => self.ir.operands.push(lowered),
+            (mut lowered, false) => {
+                self.refine(frame, operand, &mut lowered);
+                self.ir.operands.push(lowered);
+            }
         }
-        self.ir.operands.push(lowered);
     }
 
     /// Adds what [`Frame::plain`] leaves out.

@@ -94,7 +94,9 @@ pub struct Variable {
     pub is_kernel_parameter: bool,
 }
 
+/// A tag of one word lets it be copied whole. In parts, each copy would stall.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(u32)]
 pub enum Source {
     Register(RegisterId),
     Special(Special),

@@ -13,7 +13,7 @@ use super::plan::Need;
 use super::symbols::{Guesses, Kind, Sum, TermId};
 use super::threads::{Threads, WARP};
 use super::value::{Condition, Home, Known, Opaque, Origin, Value};
-use crate::ir::{Arithmetic, Comparison, Inst, Operation, Operator, Scalar};
+use crate::ir::{Arithmetic, Comparison, Inst, Operand, Operation, Operator, Scalar};
 use crate::isa::Effects;
 
 type Inputs = SmallVec<[Value; 4]>;
@@ -28,9 +28,8 @@ impl<'a> Machine<'a> {
         match inst.operation() {
             Operation::Compute(arithmetic) if need > Need::Identity && is_numeric(arithmetic) => {
                 if let [output, inputs @ ..] = inst.operands()
-                    && let Some(known) = self.read_known(inputs, threads)
+                    && let Some(value) = self.apply_in_place(arithmetic, inputs, threads, need)
                 {
-                    let value = self.apply_to_known(arithmetic, known.each_ref(), threads);
                     return self.write(output, threads, value);
                 }
             }
@@ -122,6 +121,34 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// As [`Self::apply`], on constants and plain registers. Copies of them would take longer than it.
+    #[inline(always)]
+    fn apply_in_place(
+        &mut self,
+        arithmetic: Arithmetic,
+        operands: &[Operand],
+        threads: &Threads,
+        need: Need,
+    ) -> Option<Value> {
+        let number = |at: usize| Value::number(operands.get(at).map_or(0, |it| it.number as u64));
+        let constants = [number(0), number(1), number(2), number(3)];
+        let mut inputs = constants.each_ref();
+        for (input, operand) in
+            inputs.iter_mut().zip(operands).filter(|it| it.1.constant().is_none())
+        {
+            *input = self.peek(operand, threads)?;
+        }
+        let [Value::Known(a), Value::Known(b), Value::Known(c), Value::Known(d)] = inputs else {
+            let inputs = inputs.into_iter().take(operands.len());
+            return Some(self.apply_to_opaque(arithmetic, inputs, threads, need));
+        };
+        Some(self.apply_to_known(
+            arithmetic,
+            [&a.clone(), &b.clone(), &c.clone(), &d.clone()],
+            threads,
+        ))
+    }
+
     /// For what is not modelled. A pure function of uniform values is one more unknown, uniform value.
     fn compute_opaque(&mut self, inst: Inst, need: Need, threads: &Threads, inputs: &[Value]) {
         let identity =
@@ -165,7 +192,7 @@ impl<'a> Machine<'a> {
         let origin = inst.guard().map_or(Origin::Data, |it| self.read(it, threads).origin());
         self.compute(inst, need, threads);
         for output in inst.outputs() {
-            let value = self.read(&crate::ir::Operand { number: 0, ..*output }, threads);
+            let value = self.read(&Operand { number: 0, ..*output }, threads);
             let origin = if value.is_opaque() { origin.max(value.origin()) } else { origin };
             let (identity, guess) = (self.registers.fresh_identity(), self.guess_of(&value));
             self.write(
@@ -227,7 +254,7 @@ impl<'a> Machine<'a> {
         let mut known = [&zero; 4];
         for (slot, input) in known.iter_mut().zip(inputs) {
             let Value::Known(input) = input else {
-                return self.apply_to_opaque(arithmetic, inputs, threads, need);
+                return self.apply_to_opaque(arithmetic, inputs.iter(), threads, need);
             };
             *slot = input;
         }
@@ -343,10 +370,10 @@ impl<'a> Machine<'a> {
         Some((self.symbols.apply(arithmetic, terms), self.map(signed, numbers, threads)))
     }
 
-    fn apply_to_opaque(
-        &mut self,
+    fn apply_to_opaque<'v>(
+        &self,
         arithmetic: Arithmetic,
-        inputs: &[Value],
+        inputs: impl Iterator<Item = &'v Value> + Clone,
         threads: &Threads,
         need: Need,
     ) -> Value {
@@ -361,12 +388,12 @@ impl<'a> Machine<'a> {
         };
         let guess = (need == Need::Address).then(|| {
             let mut guesses: [Numbers; 4] = Default::default();
-            for (guess, input) in guesses.iter_mut().zip(inputs) {
+            for (guess, input) in guesses.iter_mut().zip(inputs.clone()) {
                 *guess = self.guess_of(input)?;
             }
             Some(self.map(arithmetic, guesses.each_ref(), threads))
         });
-        let origin = inputs.iter().map(origin).max().unwrap_or(Origin::Unmodelled);
+        let origin = inputs.clone().map(origin).max().unwrap_or(Origin::Unmodelled);
         let hides_index = origin == Origin::IndexedData
             && !is_linear
             && !matches!(
@@ -374,10 +401,10 @@ impl<'a> Machine<'a> {
                 Operator::Convert | Operator::Shl | Operator::Shr | Operator::Div
             );
         Value::Opaque(Opaque {
-            identity: inputs.iter().fold(kind, |all, it| mix(all, it.identity())),
+            identity: inputs.clone().fold(kind, |all, it| mix(all, it.identity())),
             origin: if hides_index { Origin::Unmodelled } else { origin.max(Origin::Data) },
             guess: guess.flatten(),
-            home: inputs.iter().fold(Home::None, |all, it| all.and(it.home())),
+            home: inputs.clone().fold(Home::None, |all, it| all.and(it.home())),
         })
     }
 

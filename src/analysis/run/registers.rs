@@ -1,8 +1,6 @@
 //! The register file of a block. Threads that took different paths hold different values, which are
 //! merged only when one group reads them together.
 
-use smallvec::SmallVec;
-
 use super::lanes::{Numbers, mix};
 use super::machine::Machine;
 use super::symbols::Kind;
@@ -13,8 +11,13 @@ use crate::ir::{Operand, Operator, RegisterId, Source, Special, Usage};
 /// With more paths than this, the values of the oldest are forgotten.
 const MOST_PARTS: usize = 40;
 
+type Part = (Threads, Value);
+
 /// Later parts override earlier ones.
-type Parts = SmallVec<[(Threads, Value); 1]>;
+struct Parts {
+    latest: Part,
+    earlier: Vec<Part>,
+}
 
 pub struct Registers {
     /// For each register, one more than its place in `parts`, or 0 until it is written.
@@ -43,29 +46,36 @@ impl Registers {
     /// The value, if all of `threads` have it from one write.
     #[inline]
     fn at_hand(&self, register: RegisterId, threads: &Threads) -> Option<&Value> {
-        self.parts(register).last().filter(|it| it.0.covers(threads)).map(|it| &it.1)
+        self.parts(register).map(|it| &it.latest).filter(|it| it.0.covers(threads)).map(|it| &it.1)
     }
 
     #[inline]
-    fn parts(&self, register: RegisterId) -> &[(Threads, Value)] {
-        self.parts
-            .get((self.slots[register as usize] as usize).wrapping_sub(1))
-            .map_or(&[], |it| it)
+    fn parts(&self, register: RegisterId) -> Option<&Parts> {
+        self.parts.get((self.slots[register as usize] as usize).wrapping_sub(1))
     }
 
+    #[inline(always)]
     fn set(&mut self, register: RegisterId, threads: &Threads, value: Value) {
         let slot = &mut self.slots[register as usize];
         if *slot == 0 {
-            self.parts.push(Parts::from_buf([(threads.clone(), value)]));
+            self.parts.push(Parts { latest: (threads.clone(), value), earlier: Vec::new() });
             *slot = self.parts.len() as u32;
             return;
         }
         let parts = &mut self.parts[*slot as usize - 1];
-        if let [only] = &mut parts[..]
-            && threads.covers(&only.0)
-        {
-            return *only = (threads.clone(), value);
+        let replaced = std::mem::replace(&mut parts.latest, (threads.clone(), value));
+        if !parts.earlier.is_empty() || !threads.covers(&replaced.0) {
+            parts.keep(replaced);
         }
+    }
+}
+
+impl Parts {
+    /// Keeps what the latest write has not hidden.
+    #[inline(never)]
+    fn keep(&mut self, replaced: Part) {
+        let (parts, threads) = (&mut self.earlier, &self.latest.0);
+        parts.push(replaced);
         parts.retain(|it| !threads.covers(&it.0));
         if parts.len() == MOST_PARTS {
             let second = parts.remove(1);
@@ -74,7 +84,6 @@ impl Registers {
                 Value::opaque(second.1.identity(), Origin::Unmodelled),
             );
         }
-        parts.push((threads.clone(), value));
     }
 }
 
@@ -83,35 +92,36 @@ impl Machine<'_> {
         Value::opaque(self.registers.fresh_identity(), Origin::Unmodelled)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, operand: &Operand, threads: &Threads, value: Value) {
-        if let Some(register) = operand.register() {
-            let value =
-                if operand.usage.contains(Usage::PARTIAL) { self.unmodelled() } else { value };
-            self.registers.set(register, threads, value);
-        }
-    }
-
-    /// The inputs of some arithmetic, if each is a constant or a known value that is at hand.
-    #[inline]
-    pub fn read_known(&self, operands: &[Operand], threads: &Threads) -> Option<[Known; 4]> {
-        let mut all: [Known; 4] = Default::default();
-        for (known, operand) in all.iter_mut().zip(operands) {
-            match (operand.source, operand.usage == Usage::READ) {
-                (Source::Constant, _) => {}
-                (Source::Register(it), true) => match self.registers.at_hand(it, threads)? {
-                    Value::Known(it) => known.clone_from(it),
-                    _ => return None,
-                },
-                _ => return None,
+        match operand.register() {
+            Some(register) if operand.usage.contains(Usage::PARTIAL) => {
+                let value = self.unmodelled();
+                self.registers.set(register, threads, value);
             }
-            known.numbers.common = known.numbers.common.wrapping_add(operand.number as u64);
+            Some(register) => self.registers.set(register, threads, value),
+            None => {}
         }
-        Some(all)
     }
 
-    #[inline]
+    /// The value of a plain register, if it takes no work.
+    #[inline(always)]
+    pub fn peek(&self, operand: &Operand, threads: &Threads) -> Option<&Value> {
+        let is_plain =
+            !operand.usage.intersects(Usage::PARTIAL | Usage::INVERTED) && operand.number == 0;
+        self.registers.at_hand(operand.register().filter(|_| is_plain)?, threads)
+    }
+
+    #[inline(always)]
     pub fn read(&mut self, operand: &Operand, threads: &Threads) -> Value {
+        match self.peek(operand, threads) {
+            Some(value) => value.clone(),
+            None => self.evaluate(operand, threads),
+        }
+    }
+
+    #[inline(never)]
+    fn evaluate(&mut self, operand: &Operand, threads: &Threads) -> Value {
         let value = match operand.source {
             Source::Constant => return Value::number(operand.number as u64),
             _ if operand.usage.contains(Usage::PARTIAL) => self.unmodelled(),
@@ -136,7 +146,8 @@ impl Machine<'_> {
     #[inline(never)]
     fn gather(&mut self, register: RegisterId, threads: &Threads) -> Value {
         let (mut rest, mut parts) = (threads.clone(), Vec::new());
-        for (written, value) in self.registers.parts(register).iter().rev() {
+        let all = self.registers.parts(register).into_iter();
+        for (written, value) in all.flat_map(|it| it.earlier.iter().chain([&it.latest]).rev()) {
             if written.meets(&rest) {
                 parts.push((rest.masked(|warp| written.lanes(warp)), value.clone()));
                 rest = rest.without(written);
