@@ -1,5 +1,7 @@
 //! The last write and two readers of each cell of shared memory.
 
+use smallvec::SmallVec;
+
 use super::fault::AccessKind;
 use super::footprint::Footprint;
 use super::threads::{MOST_THREADS, WARP, bits};
@@ -67,10 +69,9 @@ impl Visit<'_> {
         if earlier >= self.first_live
             && (earlier ^ own) & self.others != 0
             && earlier | LANE != self.settled[slot]
+            && (self.meets)(earlier, (own & THREAD) as usize)
         {
-            if (self.meets)(earlier, (own & THREAD) as usize) {
-                self.settled[slot] = earlier | LANE;
-            }
+            self.settled[slot] = earlier | LANE;
         }
     }
 
@@ -117,20 +118,20 @@ impl Visit<'_> {
         let threads = &footprint.threads;
         let length = (footprint.size as usize >> shift).max(1);
         let Some(lanes) = footprint.addresses.slice(&threads.range()) else {
-            // At one address, the last thread and two neighbours stand for all. The last writer
-            // comes last, or the others would see only its new write.
+            // At one address, the last thread and two neighbours stand for all. A reader's cell
+            // keeps the first, which is the likeliest to write next.
             let start = footprint.at(threads.first()) as usize >> shift;
-            let writer = cells.get(start).map_or(0, |it| it.write);
             let last = Some(threads.range().end - 1).filter(|_| threads.len() > 2);
-            let mut some: smallvec::SmallVec<[usize; 4]> = last
-                .into_iter()
-                .chain(threads.iter().take(2))
-                .chain(last.filter(|_| STEPS & WRITES != 0))
-                .collect();
-            some.sort_by_key(|&it| writer != 0 && it == split(writer).1);
+            let mut some: SmallVec<[usize; 4]> = threads.iter().take(2).chain(last).collect();
+            match last.filter(|_| STEPS & WRITES != 0) {
+                Some(last) => some.insert(0, last),
+                None => some.reverse(),
+            }
+            // The last writer comes last, or the others would see only its new write.
+            let writer = cells.get(start).map(|it| it.write).filter(|&it| it >= self.first_live);
+            some.sort_by_key(|&it| writer.is_some_and(|writer| it == split(writer).1));
             for thread in some {
                 self.settled = [0; 3];
-
                 self.touch::<STEPS>(
                     cells.get_mut(start..start + length).unwrap_or_default(),
                     self.tag + thread as Tag,
