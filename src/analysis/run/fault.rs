@@ -23,6 +23,8 @@ pub struct Fault {
     pub register: Option<Span>,
     /// How sure its addresses are.
     pub(super) precision: Precision,
+    /// Whether both accesses of a race are made as they are whatever the parameters and the data.
+    pub(super) needs_no_guess: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -176,6 +178,7 @@ impl Fault {
             location: None,
             register: None,
             precision: Precision::Exact,
+            needs_no_guess: false,
         }
     }
 

@@ -207,9 +207,15 @@ impl Search<'_> {
         let mut outcomes: Vec<(Launch, Outcome)> = Vec::new();
         let mut witness: Option<(Launch, Vec<Fault>)> = None;
         let (mut most_used, mut forks) = (0, 0);
+        let (first_size, is_first_whole) =
+            (self.launch(self.shapes[0]).threads(), !first.is_partial);
         let mut first = Some(first);
         for &shape in &self.shapes {
-            if witness.is_some() && self.launch(shape).threads() < WARP {
+            // A bound that suits the kernel is most likely the size that it is meant for.
+            let least = |it: &Launch| {
+                if is_bounded && it.threads() == first_size { first_size } else { WARP }
+            };
+            if witness.as_ref().is_some_and(|it| self.launch(shape).threads() < least(&it.0)) {
                 break;
             }
             let (launch, outcome) = (
@@ -227,10 +233,12 @@ impl Search<'_> {
                 && !outcome.traps;
             // Where only a row's number can part two threads, one row shows nothing.
             let is_degenerate = is_flat(&shape) && !is_flat(&self.shapes[0]) && most_used == 0;
+            // Nor does a shape that makes the run lose track of an address.
+            let is_obscure = outcome.is_partial && is_first_whole;
             // A shape of as many threads that keeps a race within warps is the one that was meant.
             let is_as_large = witness.as_ref().is_some_and(|it| it.0.threads() == launch.threads());
             let clears = |fault: &Fault, outcome: &Outcome| match fault.kind {
-                FaultKind::Race { .. } if is_degenerate => false,
+                FaultKind::Race { .. } if is_degenerate || is_obscure => false,
                 FaultKind::Overrun { .. } | FaultKind::Unwritten if !is_bounded => {
                     !outcome.shows(fault)
                 }
@@ -311,12 +319,14 @@ impl Outcome {
     }
 
     /// Parameters that take some thread outside an array are not ones that the host passes, and what
-    /// else goes wrong with them proves nothing.
+    /// else goes wrong with them proves nothing, unless it would with any.
     fn supports(&self, fault: &Fault, is_launch_known: bool) -> bool {
         let is_own = |home| fault.location.is_some_and(|it| Home::Variable(it.0) == home);
         let strays = self.strayed_from.iter().any(|&(home, precision)| {
             is_own(home)
-                || precision == Precision::Exact && matches!(fault.kind, FaultKind::Race { .. })
+                || precision == Precision::Exact
+                    && matches!(fault.kind, FaultKind::Race { .. })
+                    && !fault.needs_no_guess
         });
         !strays || fault.is_about_size() && is_launch_known
     }

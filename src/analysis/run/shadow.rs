@@ -297,6 +297,9 @@ impl Machine<'_> {
                 let fault = self.conflict([(before, other), (now, thread)]).map(|kind| Fault {
                     location: self.layout.locate(footprint.home, footprint.at(thread)),
                     precision: before.precision.max(now.precision),
+                    needs_no_guess: [before, now]
+                        .iter()
+                        .all(|it| (it.doubt, it.precision) == (Doubt::None, Precision::Exact)),
                     ..Fault::new(kind, now.inst, thread).with(before.inst, other)
                 });
                 found = fault.filter(|it| Some(gravity(it)) > known).or(found);

@@ -63,7 +63,7 @@ const LARGEST_GUESS: u64 = 1 << 22;
 /// How many of a condition's symbols are tried, from the newest.
 const MOST_TRIED: usize = 3;
 /// After so many, earlier decisions have most likely left a symbol no room.
-const MOST_FAILURES: u8 = 4;
+const MOST_FAILURES: u8 = 8;
 
 pub struct Symbols {
     terms: Vec<Term>,
