@@ -61,7 +61,8 @@ impl Cfg {
         ends.chain(ir.labels.iter().copied())
             .chain([0, count])
             .for_each(|it| blocks[it as usize] = 1);
-        let mut starts = vec![0];
+        let mut starts = Vec::with_capacity(leaps.len() + ir.labels.len() + 4);
+        starts.push(0);
         for (inst, block) in (0..).zip(&mut blocks) {
             starts.extend((*block == 1).then_some(inst));
             *block = starts.len() as u32 - 1;
@@ -188,7 +189,8 @@ pub(super) fn search(
 ) -> (Vec<BlockId>, Vec<(BlockId, BlockId)>) {
     let (mut order, mut tree) = (Vec::with_capacity(length), Vec::with_capacity(length));
     let mut seen = vec![false; length];
-    let mut stack = vec![(start, successors.get(start as usize).iter())];
+    let mut stack = Vec::with_capacity(length);
+    stack.push((start, successors.get(start as usize).iter()));
     tree.push((start, start));
     while let Some((block, rest)) = stack.last_mut() {
         if let Some(&next) = rest.find(|&&next| !seen[next as usize]) {

@@ -52,6 +52,8 @@ impl Ir {
         let mut ir = Self::default();
         ir.instructions.reserve(unit.body.statements.len());
         ir.operands.reserve(unit.body.nodes.len());
+        ir.semantics.reserve(unit.body.mnemonics.len());
+        ir.labels.reserve(unit.body.label_count);
         ir.registers.reserve(unit.names.entities.len());
         let mut lowering = Lowering {
             ir,

@@ -41,6 +41,11 @@ fn examples_expand_as_with_cpp() {
         ("#if -1 < 0u\na\n#elif defined A || 1 ? 2 : 1/0\nb\n#else\nc\n#endif", "b"),
         ("#if 0\n#bad don't\n#if 1\n#else\n#endif\n#endif\nx", "x"),
         ("#def\\\r\nine A\\\nB 1 // \\\n 2\nAB", "1"),
+        (
+            "#define A 1\na; b; A; c; AB 2A; d; /* ; A */ e; f; \"; A\" g; h; A\\\nB; i;\n#undef A\nA;",
+            "a; b; 1; c; AB 2A; d; e; f; \"; A\" g; h; AB; i; A;",
+        ),
+        ("#define E(a) a;\nE(x;) y; z;__COUNTER__;", "x;; y; z;0;"),
         ("#line 7\n__LINE__ __COUNTER__ __COUNTER__", "7 0 1"),
     ] {
         let expanded = expand(source).unwrap_or_else(|| panic!("{source:?} is rejected"));

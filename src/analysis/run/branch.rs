@@ -251,6 +251,11 @@ impl<'a> Machine<'a> {
                 self.lose_sight(|_| false);
             }
         }
+        if is_opaque && value.origin() == Origin::Signal {
+            // What a flag orders is not modelled, so the accesses behind it go unjudged.
+            let region = self.plan.region(self.analysis, block);
+            self.outcome.is_partial |= self.survey.contents(region).accesses;
+        }
         let mut decision = self.decide(&value, &group.threads, Some(wanted));
         if exit.is_none()
             && !guide.is_first

@@ -226,7 +226,7 @@ impl<'a> Machine<'a> {
             symbols: Symbols::new(attempt.guesses, size),
             order: Order::default(),
             works: Works::default(),
-            shadow: Shadow::new(ir, plan.granularity),
+            shadow: Shadow::new(ir, plan.granularity, survey.stops.len()),
             watch: Watch::default(),
             barriers: Barriers::default(),
             mbarriers: Mbarriers::new(ir),

@@ -105,9 +105,10 @@ impl Hull {
 }
 
 impl Shadow {
-    pub fn new(ir: &Ir, granularity: u32) -> Self {
+    pub fn new(ir: &Ir, granularity: u32, accesses: usize) -> Self {
         let may_lack_writes = ir.semantics.iter().any(|it| it.reaches_other_blocks);
-        Self { cells: Cells::new(granularity), may_lack_writes, ..Self::default() }
+        let records = Vec::with_capacity(accesses);
+        Self { cells: Cells::new(granularity), records, may_lack_writes, ..Self::default() }
     }
 
     /// Takes the cells of a record, and says whether it may conflict with an earlier one.

@@ -3,7 +3,7 @@
 //! A branch follows the guesses, so the path of a run is one that some launch really takes. Where a
 //! branch would rather go the other way, a guess is changed, if that keeps every earlier decision.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::super::Budget;
@@ -64,6 +64,7 @@ const LARGEST_GUESS: u64 = 1 << 22;
 const MOST_TRIED: usize = 3;
 /// After so many, earlier decisions have most likely left a symbol no room.
 const MOST_FAILURES: u8 = 8;
+const USUAL_TERMS: usize = 100;
 
 pub struct Symbols {
     terms: Vec<Term>,
@@ -85,9 +86,11 @@ impl Symbols {
             is_of_position: true,
             failures: 0,
         };
+        let mut terms = Vec::with_capacity(USUAL_TERMS);
+        terms.push(zero);
         Self {
-            terms: vec![zero],
-            ids: FxHashMap::default(),
+            terms,
+            ids: FxHashMap::with_capacity_and_hasher(USUAL_TERMS, FxBuildHasher),
             symbols: Vec::new(),
             grid_sizes: 0,
             guesses,
@@ -211,7 +214,8 @@ impl Symbols {
             let (symbol, goal) = (symbol.0 as usize, goal.0 as usize);
             let bit = self.terms[symbol].symbols;
             let depends = |&it: &usize| self.terms[it].symbols & bit != 0;
-            let dependents: Vec<usize> = (symbol + 1..self.terms.len()).filter(depends).collect();
+            let mut dependents = Vec::with_capacity(self.terms.len() - symbol);
+            dependents.extend((symbol + 1..self.terms.len()).filter(depends));
             let chain: Vec<usize> = chain.iter().copied().filter(depends).collect();
             let mut search = Search {
                 terms: &mut self.terms,

@@ -142,6 +142,19 @@ fn the_summary_counts_what_is_checked_in_part_and_the_run_passes() {
     }
 }
 
+#[test]
+fn an_access_behind_a_flag_counts_as_checked_in_part() {
+    let kernel = |access| {
+        format!(
+            "{HEADER}.shared .align 4 .b32 flag, data;\n.entry k()\n{{\n.reg .b32 %v;\n\
+             .reg .pred %p;\nld.acquire.cta.shared.u32 %v, [flag];\nsetp.eq.u32 %p, %v, 0;\n\
+             @%p bra DONE;\n{access}\nDONE:\nbar.sync 0;\nst.shared.u32 [flag], 1;\n}}\n"
+        )
+    };
+    lint("", &kernel("st.shared.u32 [data], 1;")).says(&format!("1 function {PARTLY}"));
+    assert!(!lint("", &kernel("")).stderr.contains(PARTLY));
+}
+
 /// A `tile` as nvcc names it, and a function in which thread 0 writes what the others read.
 const RACING: &str = ".shared .align 4 .b32 _ZZ4sharevE4tile;\n.global .b32 out;\n\
     .func share()\n{\n.reg .b32 %t;\n.reg .pred %p;\nmov.u32 %t, %tid.x;\nsetp.eq.u32 %p, %t, 0;\n\
