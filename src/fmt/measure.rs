@@ -101,8 +101,15 @@ pub fn source_row(source: &[u8], tokens: &[Token]) -> SourceRow {
     let mut row = SourceRow { tokens: tokens.len(), width: None, is_followed: false };
     let (mut width, mut depth, mut is_flat) = (0, 0_usize, true);
     let mut previous: Option<&Token> = None;
-    for (index, token) in tokens.iter().enumerate() {
-        if depth > 0 {
+    let mut rest = tokens.iter().enumerate();
+    while let Some((index, token)) = rest.next() {
+        // Most rows of a large table are in place, and so as wide as their text.
+        if let count @ 1.. = elements_in_place(&tokens[index..], usize::MAX)
+            && let Some((_, last)) = rest.nth(2 * count - 2)
+        {
+            (width, previous) = (width + token.span.to(last.span).range().len(), Some(last));
+            continue;
+        } else if depth > 0 {
             is_flat &=
                 !follows_break(source, token) && !forces_break(source, &tokens[index - 1], token);
         } else if token.kind == TokenKind::CloseBrace
