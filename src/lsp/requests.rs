@@ -1,24 +1,19 @@
 //! What the server can do, and the function that answers each request.
 
 use gen_lsp_types::{self as lsp, LspRequestMethod as Method, TextDocumentSyncKind, Uri};
-use lsp_server::{ErrorCode, ResponseError};
+use lsp_server::ErrorCode;
 use serde_json::{Value, json};
 
 use super::client::Client;
 use super::code_actions::{self, FIX_ALL, QUICK_FIX};
 use super::document::View;
+use super::transport::{Answer, error, success};
 use super::workspace::Workspace;
 use super::{
     completion, folding, formatting, hover, navigation, outline, rename, semantic_tokens,
     signature_help, survive,
 };
 use crate::config::Language;
-
-pub type Answer = Result<Value, ResponseError>;
-
-pub fn error(code: ErrorCode, message: impl ToString) -> ResponseError {
-    ResponseError { code: code as i32, message: message.to_string(), data: None }
-}
 
 /// The answer to `initialize`.
 pub fn introduction(client: Client) -> Value {
@@ -158,7 +153,7 @@ impl Call<'_> {
         let result = survive(|| handle(&document.view(), params))
             .map_err(|failure| error(ErrorCode::InternalError, failure))?
             .map_err(|reason| error(ErrorCode::RequestFailed, reason))?;
-        serde_json::to_value(result).map_err(|cause| error(ErrorCode::InternalError, cause))
+        success(result)
     }
 }
 
@@ -191,6 +186,6 @@ mod tests {
         let call = Call { workspace: &workspace, params: params.clone() };
         let failure = call.on_any::<lsp::FoldingRangeRequest>(|_, _| panic!("bug")).unwrap_err();
         assert_eq!(failure.code, ErrorCode::InternalError as i32);
-        assert_eq!(answer(&workspace, "textDocument/foldingRange", params).unwrap(), json!([]));
+        assert_eq!(answer(&workspace, "textDocument/foldingRange", params).unwrap().get(), "[]");
     }
 }

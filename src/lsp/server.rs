@@ -7,13 +7,13 @@ use std::time::Duration;
 use gen_lsp_types::{
     self as lsp, LspNotificationMethod as Notice, LspRequestMethod as Method, MessageType,
 };
-use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request};
 use serde::Deserialize;
 use serde_json::{Value, from_value, json};
 
-use super::requests::{self, Answer, error};
+use super::requests;
 use super::settings::Overrides;
-use super::transport::{self, notify, send};
+use super::transport::{self, Answer, error, notify, send, success};
 use super::workspace::Workspace;
 use crate::config;
 
@@ -47,7 +47,7 @@ pub fn serve(overrides: &Overrides) -> io::Result<Ending> {
         match next {
             Ok(Ok(Message::Request(Request { id, method, params }))) => {
                 state.refresh()?;
-                send(Response { id, response_result: state.answer(&method, params, overrides) })?;
+                transport::respond(&json!(id), &state.answer(&method, params, overrides))?;
             }
             Ok(Ok(Message::Notification(Notification { method, params }))) => {
                 match (Notice::from(method.as_str()), &mut state) {
@@ -56,7 +56,7 @@ pub fn serve(overrides: &Overrides) -> io::Result<Ending> {
                     _ => {}
                 }
             }
-            Ok(Err(refusal)) => transport::refuse(&refusal)?,
+            Ok(Err((id, refusal))) => transport::respond(&id, &Err(refusal))?,
             Ok(Ok(Message::Response(_))) | Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => break,
         }
@@ -75,7 +75,7 @@ impl<'a> State<'a> {
                 let workspace = Workspace::new(&params, overrides);
                 let introduction = requests::introduction(workspace.client);
                 *self = Self::Serving(workspace);
-                Ok(introduction)
+                success(introduction)
             }
             (Self::Starting, _) => {
                 Err(error(ErrorCode::ServerNotInitialized, "`initialize` comes first"))
@@ -85,7 +85,7 @@ impl<'a> State<'a> {
             }
             (Self::Serving(_), Method::Shutdown) => {
                 *self = Self::ShutDown;
-                Ok(Value::Null)
+                success(())
             }
             (Self::Serving(workspace), _) => requests::answer(workspace, method, params),
             (Self::ShutDown, _) => Err(error(ErrorCode::InvalidRequest, "the server is shut down")),

@@ -8,11 +8,24 @@ use std::sync::mpsc::{self, Receiver};
 
 use bstr::ByteSlice;
 use gen_lsp_types::Notification;
-use lsp_server::{ErrorCode, Message};
+use lsp_server::{ErrorCode, Message, ResponseError};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-/// A message, or the error that answers something unreadable.
-pub type Incoming = Result<Message, Value>;
+/// A message, or the id and the error that answer something unreadable.
+pub type Incoming = Result<Message, (Value, ResponseError)>;
+
+/// A result is JSON text. As a [`Value`], a long one would take many times the memory and the time.
+pub type Answer = Result<Box<RawValue>, ResponseError>;
+
+pub fn success(result: impl Serialize) -> Answer {
+    to_raw_value(&result).map_err(|cause| error(ErrorCode::InternalError, cause))
+}
+
+pub fn error(code: ErrorCode, message: impl ToString) -> ResponseError {
+    ResponseError { code: code as i32, message: message.to_string(), data: None }
+}
 
 /// Reads stdin on another thread, until it ends.
 pub fn listen() -> io::Result<Receiver<Incoming>> {
@@ -51,12 +64,8 @@ fn decode(mut body: Vec<u8>) -> Incoming {
 }
 
 fn read_strictly(body: &[u8]) -> Incoming {
-    let refusal = |id: Value, code: ErrorCode, message: String| {
-        let error = json!({ "code": code as i32, "message": message });
-        json!({ "jsonrpc": "2.0", "id": id, "error": error })
-    };
     let value: Value = serde_json::from_slice(body)
-        .map_err(|cause| refusal(Value::Null, ErrorCode::ParseError, cause.to_string()))?;
+        .map_err(|cause| (Value::Null, error(ErrorCode::ParseError, cause)))?;
     let id = value.get("id").cloned();
     match serde_json::from_value(value) {
         // A request whose id is of no use would otherwise pass for a notification.
@@ -64,8 +73,8 @@ fn read_strictly(body: &[u8]) -> Incoming {
         message => message.ok(),
     }
     .ok_or_else(|| {
-        let message = "this is not a request, a response or a notification".to_owned();
-        refusal(id.unwrap_or_default(), ErrorCode::InvalidRequest, message)
+        let message = "this is not a request, a response or a notification";
+        (id.unwrap_or_default(), error(ErrorCode::InvalidRequest, message))
     })
 }
 
@@ -99,9 +108,13 @@ pub fn notify<N: Notification>(params: N::Params) -> io::Result<()> {
     send(lsp_server::Notification::new(N::METHOD.into(), params))
 }
 
-/// Sends what `lsp_server` has no type for: an error whose id may be `null`.
-pub fn refuse(error: &Value) -> io::Result<()> {
-    let (text, mut out) = (error.to_string(), io::stdout().lock());
+/// `lsp_server` has no type for a result as text, or for an id that is `null`.
+pub fn respond(id: &Value, answer: &Answer) -> io::Result<()> {
+    let text = match answer {
+        Ok(result) => format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#),
+        Err(error) => json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string(),
+    };
+    let mut out = io::stdout().lock();
     write!(out, "Content-Length: {}\r\n\r\n{text}", text.len())?;
     out.flush()
 }
