@@ -49,7 +49,7 @@ pub(super) fn read(path: &Path) -> io::Result<Contents> {
     let size = file.metadata()?.len();
     check_size(size)?;
     let contents = match size as usize {
-        size if size < HUGE_PAGE / 4 => Contents::Heap(read_to_limit(file, size)?),
+        size if size < HUGE_PAGE / 8 => Contents::Heap(read_to_limit(file, size)?),
         size => read_large(file, size)?,
     };
     check_size(contents.len() as u64)?;

@@ -7,7 +7,7 @@ use super::lanes::{Numbers, mix};
 use super::layout::{BLOCK_STRIDE, is_in_window};
 use super::machine::{Doubt, Machine};
 use super::plan::Need;
-use super::shadow::{Precision, Record};
+use super::record::Precision;
 use super::symbols::{Guesses, Kind};
 use super::threads::{Threads, WARP, bits};
 use super::value::{Home, Known, Opaque, Origin, Value};
@@ -72,8 +72,8 @@ impl<'a> Machine<'a> {
                 let is_signal = effects.contains(Effects::STRONG)
                     && (need > Need::Identity || !effects.contains(Effects::VOLATILE));
                 if let Some((footprint, precision)) = self.locate(access, size, threads) {
-                    let record =
-                        Record { is_signal, work, ..self.record(inst, kind, precision, footprint) };
+                    let mut record = self.record(inst, kind, precision, footprint);
+                    (record.is_signal, record.work) = (is_signal, work);
                     self.touch(record);
                 }
                 // Only a part of what these write is known.
@@ -107,8 +107,9 @@ impl<'a> Machine<'a> {
                 Numbers::from_fn(leaders.range(), |it| (descriptor.numbers.at(it) & 0x3fff) << 4);
             if descriptor.home != Home::None && !descriptor.is_guess {
                 let footprint = Footprint::new(addresses, leaders.clone(), 16, Home::None);
-                let record = self.record(inst, AccessKind::Read, Precision::Exact, footprint);
-                self.touch(Record { work: Some(work), ..record });
+                let mut record = self.record(inst, AccessKind::Read, Precision::Exact, footprint);
+                record.work = Some(work);
+                self.touch(record);
             }
         }
     }

@@ -1,11 +1,11 @@
 //! The barriers of a block, which pair by number, and the barrier of its cluster.
 
-use super::compute::test;
 use super::fault::{Fault, FaultKind, Party};
 use super::lanes::mix;
 use super::machine::{Doubt, Flow, Group, Machine, Wait};
 use super::order::Clock;
 use super::plan::Need;
+use super::predicates::test;
 use super::threads::{Threads, WARP, bits};
 use super::value::{Origin, Value};
 use crate::ir::{Barrier, Comparison, Inst, InstId};

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::compute::test;
 use super::lanes::Numbers;
 use super::machine::{Doubt, Flow, Fork, Group, Machine, is_worth_skipping};
 use super::plan::{Role, Step};
+use super::predicates::test;
 use super::symbols::TermId;
 use super::threads::{Threads, WARP};
 use super::value::{Condition, Known, Opaque, Origin, Value};

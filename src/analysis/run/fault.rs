@@ -1,6 +1,6 @@
 //! What a run can find, as plain data. The rules word it.
 
-use super::shadow::Precision;
+use super::record::Precision;
 use crate::ir::{InstId, Queue, VariableId};
 use crate::source::Span;
 

@@ -51,6 +51,12 @@ impl Footprint {
         (self.addresses.at(thread) as i32).into()
     }
 
+    /// Whether `bytes` and those from its lowest to its highest have any in common.
+    #[inline]
+    pub fn overlaps(&self, bytes: &Range<i64>) -> bool {
+        self.range.start < bytes.end && bytes.start < self.range.end
+    }
+
     /// Its cells of `1 << shift` bytes. It has to lie within shared memory.
     pub fn cells(&self, shift: u32) -> Placed {
         let first = self.range.start as usize >> shift;

@@ -7,7 +7,7 @@ use super::footprint::Footprint;
 use super::lanes::mix;
 use super::machine::{Doubt, Flow, Group, Machine, Wait};
 use super::order::Clock;
-use super::shadow::Precision;
+use super::record::Precision;
 use super::threads::{MOST_WARPS, Threads, WARP};
 use super::value::{Home, Value};
 use super::work::WorkId;

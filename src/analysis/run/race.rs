@@ -3,7 +3,7 @@
 use super::super::Fact;
 use super::fault::{AccessKind, Fault, FaultKind, Latency};
 use super::machine::{Doubt, Machine};
-use super::shadow::{Precision, Record};
+use super::record::{Precision, Record};
 use super::threads::WARP;
 use crate::ir::{Inst, Operation, Operator};
 use crate::isa::Effects;

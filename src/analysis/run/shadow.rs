@@ -1,82 +1,30 @@
 //! Shadow memory: the accesses to shared memory, kept so as to find races.
 
-use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::super::Budget;
 use super::cells::{Cells, MOST_RECORDS, split, tag_of};
-use super::coverage::{Occupancy, Placed};
 use super::fault::{AccessKind, Fault, FaultKind};
 use super::footprint::Footprint;
 use super::machine::{Doubt, Machine};
 use super::order::Time;
 use super::plan::Role;
 use super::race::{Gravity, gravity};
+use super::record::{Precision, Record};
+use super::sieve::{Past, Sieve};
 use super::symbols::Guesses;
 use super::threads::{MOST_THREADS, MOST_WARPS, Threads, WARP, bits};
 use super::value::Home;
-use super::work::WorkId;
-use crate::ir::{Arithmetic, Inst, InstId, Ir, Operation, Operator};
+use crate::ir::{Arithmetic, Inst, Ir, Operation, Operator};
 use crate::isa::{Effects, StateSpace};
-
-/// How far back an access looks for one by the same threads at the same places.
-const MOST_TWINS: usize = 64;
-const MOST_DEFERRED: usize = 1024;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Precision {
-    Exact,
-    /// The addresses follow from a guess at a value that all threads share.
-    Guessed,
-    /// They follow from made-up data.
-    MadeUp,
-}
-
-/// One instruction's access, by all the threads that ran it together.
-#[derive(Clone)]
-pub struct Record {
-    pub inst: InstId,
-    pub kind: AccessKind,
-    pub precision: Precision,
-    pub doubt: Doubt,
-    pub time: Time,
-    /// Whether it is meant to meet accesses by other threads.
-    pub is_signal: bool,
-    pub work: Option<WorkId>,
-    /// The number that it stores and its bytes, if that is a constant.
-    pub stored: Option<(u64, u32)>,
-    pub footprint: Footprint,
-    pub cells: OnceCell<Placed>,
-    /// Whether it has more threads than its variable has places for them.
-    pub is_crowded: bool,
-    /// Whether it is in dynamic shared memory, where the ends of the arrays are not known.
-    pub is_dynamic: bool,
-}
-
-impl Record {
-    #[inline]
-    fn cells(&self, shadow: &Shadow) -> &Placed {
-        self.cells.get_or_init(|| self.footprint.cells(shadow.cells.granularity))
-    }
-}
 
 #[derive(Default)]
 pub struct Shadow {
     cells: Cells,
     records: Vec<Record>,
-    occupancy: Occupancy,
-    /// Of the accesses in it: the writes, and those whose addresses are not made up, or are crowded.
-    written: Hull,
-    real: Hull,
-    /// The reads outside `written`, which are not in `occupancy` yet.
-    distant_reads: Vec<usize>,
-    /// The first record since the block last met.
-    first_current: usize,
+    sieve: Sieve,
     /// Indices of records: all but the reads, and the asynchronous ones that are not yet over.
     writes: Vec<usize>,
     in_flight: Vec<usize>,
-    /// Those that have met no other thread's. They go into the cells only if one that may comes near.
-    deferred: Vec<usize>,
     /// Where a race has been found since the block last met. More there would be the same slip.
     reported: Vec<(Range<i64>, Gravity)>,
     fenced_at: [Time; MOST_WARPS],
@@ -85,53 +33,11 @@ pub struct Shadow {
     unwritten: Option<Fault>,
 }
 
-fn overlap(one: &Range<i64>, other: &Range<i64>) -> bool {
-    one.start < other.end && other.start < one.end
-}
-
-/// From the lowest to the highest of some bytes.
-#[derive(Default)]
-struct Hull(Option<Range<i64>>);
-
-impl Hull {
-    fn add(&mut self, range: &Range<i64>) {
-        let hull = self.0.get_or_insert(range.clone());
-        *hull = hull.start.min(range.start)..hull.end.max(range.end);
-    }
-
-    fn meets(&self, range: &Range<i64>) -> bool {
-        self.0.as_ref().is_some_and(|it| overlap(it, range))
-    }
-}
-
 impl Shadow {
     pub fn new(ir: &Ir, granularity: u32, accesses: usize) -> Self {
         let may_lack_writes = ir.semantics.iter().any(|it| it.reaches_other_blocks);
         let records = Vec::with_capacity(accesses);
         Self { cells: Cells::new(granularity), records, may_lack_writes, ..Self::default() }
-    }
-
-    /// Takes the cells of a record, and says whether it may conflict with an earlier one.
-    fn occupy(&mut self, index: usize, budget: &Budget) -> bool {
-        let record = &self.records[index];
-        let cells = record.cells.get_or_init(|| record.footprint.cells(self.cells.granularity));
-        if record.kind != AccessKind::Read {
-            self.written.add(&record.footprint.range);
-        }
-        if record.precision != Precision::MadeUp || record.is_crowded {
-            self.real.add(&record.footprint.range);
-        }
-        // Asynchronous work can race with its own thread.
-        let has_twin = || {
-            let earlier = self.records.get(self.first_current..index).unwrap_or_default();
-            let mut earlier = earlier.iter().rev().take(MOST_TWINS);
-            self.in_flight.is_empty()
-                && earlier.any(|it| {
-                    record.footprint.repeats(&it.footprint) && it.doubt != Doubt::Unmodelled
-                })
-        };
-        budget.spend(cells.word_count() / 8);
-        self.occupancy.add(cells, record.kind, has_twin)
     }
 
     pub fn is_untouched(&self) -> bool {
@@ -161,50 +67,14 @@ impl Machine<'_> {
 
     fn last_write(&self, address: i64, after: Time) -> Option<&Record> {
         let (shadow, cell) = (&self.shadow, address as usize >> self.shadow.cells.granularity);
-        shadow.occupancy.was_written(cell).then_some(())?;
+        shadow.sieve.occupancy.was_written(cell).then_some(())?;
         let (writes, mut passed) = (shadow.writes.iter().rev().map(|&it| &shadow.records[it]), 0);
         let found = writes
             .take_while(|it| it.time > after)
             .inspect(|_| passed += 1)
-            .find(|it| it.cells(shadow).contains(cell));
+            .find(|it| it.cells().contains(cell));
         self.budget.spend(passed / 16);
         found
-    }
-
-    pub fn record(
-        &mut self,
-        inst: Inst,
-        kind: AccessKind,
-        precision: Precision,
-        footprint: Footprint,
-    ) -> Record {
-        let mut values = inst.stored_values();
-        let stored = match inst.operation() {
-            Operation::Store(ty) => {
-                values.next().filter(|_| values.next().is_none()).and_then(|it| {
-                    self.analysis.fact(it.0).constant().map(|it| (it as u64, ty.bits() / 8))
-                })
-            }
-            _ => None,
-        };
-        let is_crowded = precision == Precision::MadeUp && {
-            let room = self.layout.extent(footprint.home, self.attempt.launch).0;
-            footprint.threads.len() as i64 * i64::from(footprint.size) > room.end - room.start
-        };
-        Record {
-            inst: inst.id,
-            kind,
-            precision,
-            doubt: if self.is_blind { Doubt::Unmodelled } else { self.doubt },
-            time: self.order.tick(),
-            is_signal: false,
-            work: None,
-            stored,
-            is_crowded,
-            is_dynamic: matches!(footprint.home, Home::Variable(id) if self.ir.variables[id as usize].size.is_none()),
-            cells: OnceCell::new(),
-            footprint,
-        }
     }
 
     pub fn touch(&mut self, record: Record) {
@@ -214,69 +84,39 @@ impl Machine<'_> {
         } else if record.precision != Precision::MadeUp && kind != AccessKind::Write {
             self.check_last_writes(&record);
         }
+        let is_exact = record.precision == Precision::Exact;
+        let repeats = is_exact && kind == AccessKind::Write && record.cells().cells.has_repeats;
+        self.outcome.repeats_stores |=
+            repeats && record.doubt < Doubt::Data && record.footprint.addresses.lanes.is_some();
         // One store races with itself only if neighbours give it different values.
-        let repeats = kind == AccessKind::Write && record.cells(&self.shadow).cells.has_repeats;
-        let is_plain = record.precision == Precision::Exact;
-        let meets_itself = repeats && is_plain && self.stores_own_values(self.ir.inst(record.inst));
-        self.outcome.repeats_stores |= repeats
-            && is_plain
-            && record.doubt < Doubt::Data
-            && record.footprint.addresses.lanes.is_some();
-        let (shadow, range) = (&mut self.shadow, record.footprint.range.clone());
-        shadow.writes.extend((kind != AccessKind::Read).then_some(index));
-        shadow
-            .in_flight
-            .extend(record.work.filter(|_| record.doubt != Doubt::Unmodelled).map(|_| index));
-        shadow.records.push(record);
-        let Record { doubt, precision, is_crowded, .. } = shadow.records[index];
-        if doubt == Doubt::Unmodelled {
-            // It is no evidence of a race, whatever it meets.
-            let written =
-                (kind != AccessKind::Read).then(|| shadow.records[index].cells(shadow).clone());
-            return written.iter().for_each(|it| shadow.occupancy.add_written(it));
-        } else if !self.analysis.takes_shortcuts {
-            shadow.occupy(index, self.budget);
-            return self.find_race(index);
+        let meets_itself = repeats && self.stores_own_values(self.ir.inst(record.inst));
+        let Shadow { records, writes, in_flight, sieve, cells, .. } = &mut self.shadow;
+        let is_evidence = record.is_evidence();
+        writes.extend((kind != AccessKind::Read).then_some(index));
+        in_flight.extend((is_evidence && record.work.is_some()).then_some(index));
+        records.push(record);
+        if is_evidence && self.analysis.takes_shortcuts {
+            let past = Past { records, in_flight, budget: self.budget };
+            let Some(deferred) = sieve.sift(past, meets_itself) else { return };
+            for index in deferred {
+                let Record { footprint, kind, .. } = &records[index];
+                self.budget.spend(cells.cost(footprint));
+                cells.enter(tag_of(index), footprint, *kind, true, &mut |_, _| true);
+            }
         } else if kind != AccessKind::Read {
-            self.budget.spend(shadow.distant_reads.len() / 8);
-            let is_near = |it: &mut usize| overlap(&shadow.records[*it].footprint.range, &range);
-            let near: Vec<_> = shadow.distant_reads.extract_if(.., is_near).collect();
-            for read in near {
-                shadow.occupy(read, self.budget);
-                shadow.deferred.push(read);
-            }
-        } else if !shadow.written.meets(&range) && shadow.distant_reads.len() < MOST_DEFERRED {
-            return shadow.distant_reads.push(index);
+            sieve.occupancy.add_written(records[index].cells());
         }
-        // With room enough, made-up addresses show a race only with others that are not made up.
-        let is_idle = precision == Precision::MadeUp && !is_crowded && !shadow.real.meets(&range);
-        let meets_earlier = shadow.occupy(index, self.budget) && !is_idle;
-        let is_full = shadow.deferred.len() >= MOST_DEFERRED;
-        if !meets_earlier && !meets_itself && !is_full {
-            return shadow.deferred.push(index);
-        } else if meets_earlier || is_full {
-            self.budget.spend(shadow.deferred.len() / 8);
-            let is_near =
-                |it: &mut usize| is_full || overlap(&shadow.records[*it].footprint.range, &range);
-            for index in shadow.deferred.extract_if(.., is_near) {
-                let Record { footprint, kind, .. } = &shadow.records[index];
-                self.budget.spend(shadow.cells.cost(footprint));
-                shadow.cells.enter(tag_of(index), footprint, *kind, true, &mut |_, _| true);
-            }
+        if is_evidence {
+            self.find_race(index);
         }
-        self.find_race(index);
     }
 
     fn find_race(&mut self, index: usize) {
         let (mut cells, shadow) = (std::mem::take(&mut self.shadow.cells), &self.shadow);
         let Record { footprint, kind, .. } = &shadow.records[index];
         self.budget.spend(cells.cost(footprint));
-        let reported = shadow
-            .reported
-            .iter()
-            .filter(|it| overlap(&it.0, &footprint.range))
-            .map(|it| it.1)
-            .max();
+        let reported =
+            shadow.reported.iter().filter(|it| footprint.overlaps(&it.0)).map(|it| it.1).max();
         let (records, mut found) = (&shadow.records, None::<Fault>);
         cells.enter(
             tag_of(index),
@@ -345,7 +185,10 @@ impl Machine<'_> {
             }
         }
         let is_unwritten = |&it: &usize| {
-            !shadow.occupancy.was_written(footprint.at(it) as usize >> shadow.cells.granularity)
+            !shadow
+                .sieve
+                .occupancy
+                .was_written(footprint.at(it) as usize >> shadow.cells.granularity)
         };
         let is_open = !shadow.may_lack_writes && shadow.unwritten.is_none();
         let is_mbarrier = matches!(inst.operation(), Operation::Mbarrier(_));
@@ -354,7 +197,7 @@ impl Machine<'_> {
             && record.doubt < Doubt::Bound
             && footprint.home != Home::None
             && !is_mbarrier
-            && !shadow.occupancy.were_all_written(record.cells(shadow))
+            && !shadow.sieve.occupancy.were_all_written(record.cells())
             && !self.may_discard(inst)
             && let Some(thread) = footprint.threads.iter().find(is_unwritten)
         {
@@ -391,17 +234,9 @@ impl Machine<'_> {
         shadow.in_flight.retain(|it| !is_over(&shadow.records[*it]));
         self.works.drop_finished(warp, &self.order);
         self.budget.spend(shadow.in_flight.len());
-        shadow.first_current = shadow.records.len();
-        shadow.cells.first_live =
-            tag_of(*shadow.in_flight.first().unwrap_or(&shadow.first_current));
-        shadow.occupancy.clear();
-        (shadow.written, shadow.real) = Default::default();
-        let is_in_flight = |it: &usize| shadow.in_flight.binary_search(it).is_ok();
-        shadow.deferred.retain(is_in_flight);
-        shadow.distant_reads.retain(is_in_flight);
-        for at in 0..shadow.in_flight.len() {
-            shadow.occupy(shadow.in_flight[at], self.budget);
-        }
+        let (records, in_flight) = (&shadow.records, &shadow.in_flight);
+        shadow.cells.first_live = tag_of(in_flight.first().copied().unwrap_or(records.len()));
+        shadow.sieve.restart(Past { records, in_flight, budget: self.budget });
         shadow.reported.clear();
     }
 
@@ -424,7 +259,7 @@ impl Machine<'_> {
             self.report(fault);
         }
         let (shift, end) = (self.shadow.cells.granularity, self.layout.static_end as usize);
-        self.outcome.bytes_used = self.shadow.occupancy.count_written(end >> shift) << shift;
+        self.outcome.bytes_used = self.shadow.sieve.occupancy.count_written(end >> shift) << shift;
         if self.attempt.guesses != Guesses::BlockSize {
             self.outcome.accessors =
                 self.shadow.records.drain(..).map(|it| (it.inst, it.footprint.threads)).collect();

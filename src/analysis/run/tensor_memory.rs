@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::fault::{AccessKind, Event, Fault, FaultKind, Unallocated};
 use super::machine::{Doubt, Machine};
-use super::shadow::Record;
 use super::threads::{Threads, WARP, WARPS_IN_WARPGROUP, bits};
 use super::work::WorkId;
 use crate::ir::{Inst, Memory, Queue, TensorMemory};
@@ -78,10 +77,9 @@ impl<'a> Machine<'a> {
     fn store_handle(&mut self, inst: Inst, first_column: u64, threads: &Threads) {
         match inst.accesses().next().and_then(|it| self.locate(it, it.size, threads)) {
             Some((footprint, precision)) => {
-                let record = Record {
-                    stored: Some((first_column, footprint.size)),
-                    ..self.record(inst, AccessKind::Write, precision, footprint)
-                };
+                let stored = Some((first_column, footprint.size));
+                let mut record = self.record(inst, AccessKind::Write, precision, footprint);
+                record.stored = stored;
                 self.touch(record);
             }
             None => self.shadow.doubt_writes(),
@@ -104,7 +102,7 @@ impl<'a> Machine<'a> {
         for access in inst.accesses().filter(|it| it.memory == Memory::Tensor) {
             let Some((addresses, ..)) = self
                 .addresses(access, threads)
-                .filter(|it| it.2 != super::shadow::Precision::MadeUp)
+                .filter(|it| it.2 != super::record::Precision::MadeUp)
             else {
                 continue;
             };

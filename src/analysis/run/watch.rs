@@ -6,7 +6,7 @@ use super::super::Base;
 use super::fault::{Event, Fault, FaultKind};
 use super::footprint::Footprint;
 use super::machine::{Doubt, Machine};
-use super::shadow::Precision;
+use super::record::Precision;
 use super::threads::Threads;
 use super::value::Home;
 use super::work::WorkId;
