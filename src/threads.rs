@@ -16,7 +16,9 @@ const REUSED_BYTES: usize = 16 << 20;
 /// has freed a larger block. A second block then grows this thread's heap in one step.
 pub fn ready_heap() {
     for bytes in [REUSED_BYTES, REUSED_BYTES / 2] {
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(bytes)));
+        let mut block = Vec::<u8>::new();
+        _ = block.try_reserve_exact(bytes);
+        drop(std::hint::black_box(block));
     }
 }
 

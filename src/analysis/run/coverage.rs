@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use wide::u64x4;
 
+use super::super::Budget;
 use super::fault::AccessKind;
 use super::lanes::Bounds;
 use super::threads::Threads;
@@ -186,8 +187,10 @@ impl Occupancy {
         words
     }
 
-    pub fn clear(&mut self) {
-        for index in self.used.take().unwrap_or_default() {
+    pub fn clear(&mut self, budget: &Budget) {
+        let used = self.used.take().unwrap_or_default();
+        budget.spend(used.len() / 32);
+        for index in used {
             self.written_before[index] |=
                 std::mem::take(&mut self.words[index]).as_array()[MODIFIED];
         }

@@ -65,12 +65,18 @@ impl Footprint {
         Placed { first, cells: self.coverage.cells(shift, phase, offset) }
     }
 
+    /// The steps that it may take to work out its cells, and to mark them.
+    pub fn cost(&self, shift: u32) -> usize {
+        let threads = if self.addresses.lanes.is_some() { self.threads.len() } else { 2 };
+        let extent = (self.range.end - self.range.start) as usize;
+        ((threads * self.size as usize + extent) >> shift) / 1024
+    }
+
     /// Whether each of its threads has the same bytes in `earlier`.
     #[inline]
     pub fn repeats(&self, earlier: &Self) -> bool {
-        let lanes = |it: &Self| it.addresses.lanes.as_ref().map(Rc::as_ptr);
         self.addresses.common as u32 == earlier.addresses.common as u32
-            && lanes(self) == lanes(earlier)
+            && self.addresses.lanes == earlier.addresses.lanes
             && self.size <= earlier.size
             && earlier.threads.covers(&self.threads)
     }

@@ -55,6 +55,16 @@ impl Bounds {
     }
 }
 
+/// Equal ones are mostly the same allocation, but not once the memo has been emptied.
+impl PartialEq for Lanes {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.serial == other.serial
+            || (self.digest, self.first_thread) == (other.digest, other.first_thread)
+                && self.values == other.values
+    }
+}
+
 impl Lanes {
     #[inline]
     pub fn bounds(&self) -> Bounds {

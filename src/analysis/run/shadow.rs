@@ -84,6 +84,7 @@ impl Machine<'_> {
         } else if record.precision != Precision::MadeUp && kind != AccessKind::Write {
             self.check_last_writes(&record);
         }
+        self.budget.spend(record.footprint.cost(self.plan.granularity));
         let is_exact = record.precision == Precision::Exact;
         let repeats = is_exact && kind == AccessKind::Write && record.cells().cells.has_repeats;
         self.outcome.repeats_stores |=

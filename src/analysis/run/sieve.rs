@@ -110,7 +110,7 @@ impl Sieve {
         let is_in_flight = |it: &usize| past.in_flight.binary_search(it).is_ok();
         self.deferred.retain(is_in_flight);
         self.distant_reads.retain(is_in_flight);
-        self.occupancy.clear();
+        self.occupancy.clear(past.budget);
         (self.written, self.real) = Default::default();
         self.first_current = past.records.len();
         past.in_flight.iter().for_each(|&it| _ = self.occupy(past, it));
