@@ -94,9 +94,13 @@ impl<'s> Preprocessed<'s> {
         Linted { findings: expansion.blame(traced), checked_in_part }
     }
 
-    /// Formatting would change what `__LINE__` gives.
+    /// Formatting would change what `__LINE__` gives, and may change what a stray quote or
+    /// backslash does. An expansion that is parsed has a syntax error for those.
     fn print(&self, style: &Style, goal: Goal) -> Option<Reading<'s>> {
-        (!self.expansion.counts_lines).then(|| read(self.source, self.dialect, Some((style, goal))))
+        let is_parsed = self.expansion.is_complete && !self.is_header;
+        let has_stray = || tokens(self.expansion.text()).any(|it| it.0 == TokenKind::Invalid);
+        let is_kept = self.expansion.counts_lines || !is_parsed && has_stray();
+        (!is_kept).then(|| read(self.source, self.dialect, Some((style, goal))))
     }
 
     pub fn check(&self, style: &Style, rules: Selection) -> Checked {

@@ -269,6 +269,14 @@ fn a_layout_that_would_change_the_expansion_is_not_written() {
     project.write("k.ptx", &text);
     project.run("--no-lint").exits(0);
     assert_eq!(project.read("k.ptx"), text);
+
+    // Where lines break decides what these mean.
+    for last in ["ROW(1) \\", "/\"} /* (\n"] {
+        let text = format!(".target sm_90\n#include \"missing.h\"\n  {last}");
+        project.write("k.ptx", &text);
+        project.run("").exits(1).says("missing-include");
+        assert_eq!(project.read("k.ptx"), text);
+    }
 }
 
 #[test]
