@@ -186,6 +186,6 @@ mod tests {
         let call = Call { workspace: &workspace, params: params.clone() };
         let failure = call.on_any::<lsp::FoldingRangeRequest>(|_, _| panic!("bug")).unwrap_err();
         assert_eq!(failure.code, ErrorCode::InternalError as i32);
-        assert_eq!(answer(&workspace, "textDocument/foldingRange", params).unwrap().get(), "[]");
+        assert_eq!(answer(&workspace, "textDocument/foldingRange", params).unwrap(), "[]");
     }
 }

@@ -10,17 +10,16 @@ use bstr::ByteSlice;
 use gen_lsp_types::Notification;
 use lsp_server::{ErrorCode, Message, ResponseError};
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 /// A message, or the id and the error that answer something unreadable.
 pub type Incoming = Result<Message, (Value, ResponseError)>;
 
 /// A result is JSON text. As a [`Value`], a long one would take many times the memory and the time.
-pub type Answer = Result<Box<RawValue>, ResponseError>;
+pub type Answer = Result<String, ResponseError>;
 
 pub fn success(result: impl Serialize) -> Answer {
-    to_raw_value(&result).map_err(|cause| error(ErrorCode::InternalError, cause))
+    serde_json::to_string(&result).map_err(|cause| error(ErrorCode::InternalError, cause))
 }
 
 pub fn error(code: ErrorCode, message: impl ToString) -> ResponseError {
