@@ -29,6 +29,9 @@ use crate::isa::Effects;
 
 /// A run reports no more than this. One slip tends to cause the rest.
 const MOST_FAULTS: usize = 32;
+/// A longer run is caught in nested loops that it cannot cut short, and would use up any budget.
+const LONGEST_RUN: usize = 1 << 13;
+const LONGEST_RUN_PER_STEP: usize = 12;
 
 /// What the run had to assume for a group to be where it is, from the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -308,7 +311,13 @@ impl<'a> Machine<'a> {
             };
             let steps = if step.role == Role::Computes { group.position - start } else { 1 };
             self.steps_run += steps;
-            if !self.budget.spend(steps + self.groups.len() / 8) {
+            let is_endless =
+                self.steps_run > LONGEST_RUN + LONGEST_RUN_PER_STEP * self.plan.steps.len();
+            if !self.budget.spend(if is_endless {
+                usize::MAX
+            } else {
+                steps + self.groups.len() / 8
+            }) {
                 return self.stop(true);
             }
             match flow {
