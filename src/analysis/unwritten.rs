@@ -111,7 +111,7 @@ impl Tracer<'_> {
                 // The guard may fail in the first pass of a loop, and the later ones have a value.
                 let is_written_later =
                     self.analysis.definitions().writers(register).next().is_some();
-                let is_guarded = inst.guard().is_some() && index != inst.indices().start;
+                let is_guarded = inst.is_guarded() && index != inst.indices().start;
                 let taint = Taint {
                     cause: (index, inst.id),
                     bits: u64::MAX,
@@ -191,7 +191,7 @@ impl Tracer<'_> {
         let (ir, effects) = (&self.analysis.ir, inst.effects());
         let is_output =
             |it: &Operand| it.register().is_some_and(|it| ir.registers[it as usize].is_output);
-        if inst.guard().is_some() && index == inst.indices().start {
+        if inst.is_guarded() && index == inst.indices().start {
             return effects
                 .intersects(ACTING | Effects::LOAD | Effects::CALL)
                 .then_some(Outcome::Condition);

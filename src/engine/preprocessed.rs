@@ -61,10 +61,14 @@ impl<'s> Preprocessed<'s> {
         Self { source, dialect, environment, expansion, is_header }
     }
 
+    fn is_parsed(&self) -> bool {
+        self.expansion.is_complete && !self.is_header
+    }
+
     /// What `ptxas` would read, if that is known.
     pub fn module(&self) -> Option<Module<'_>> {
         let text = self.expansion.text();
-        (self.expansion.is_complete && !self.is_header)
+        self.is_parsed()
             .then(|| read(text, Dialect { preprocessed: None, ..Dialect::of(text) }, None).module)
     }
 
@@ -97,9 +101,8 @@ impl<'s> Preprocessed<'s> {
     /// Formatting would change what `__LINE__` gives, and may change what a stray quote or
     /// backslash does. An expansion that is parsed has a syntax error for those.
     fn print(&self, style: &Style, goal: Goal) -> Option<Reading<'s>> {
-        let is_parsed = self.expansion.is_complete && !self.is_header;
         let has_stray = || tokens(self.expansion.text()).any(|it| it.0 == TokenKind::Invalid);
-        let is_kept = self.expansion.counts_lines || !is_parsed && has_stray();
+        let is_kept = self.expansion.counts_lines || !self.is_parsed() && has_stray();
         (!is_kept).then(|| read(self.source, self.dialect, Some((style, goal))))
     }
 

@@ -230,6 +230,7 @@ impl<'a> Machine<'a> {
         let Some(guard) = jump.guard() else { return self.enter(group, block, targets[1]) };
         let value = self.read(guard, &group.threads);
         let is_opaque = value.is_opaque();
+        let tests_flag = is_opaque && value.origin() == Origin::Signal;
         let [stay, go] = targets.map(|it| guide.worth(block, it, is_opaque));
         let exit = self.loop_exit(block, targets);
         let mut wanted = go > stay;
@@ -247,11 +248,11 @@ impl<'a> Machine<'a> {
             {
                 self.grid_pass_started = self.order.tick();
             }
-            if is_opaque && value.origin() == Origin::Signal {
+            if tests_flag {
                 self.lose_sight(|_| false);
             }
         }
-        if is_opaque && value.origin() == Origin::Signal {
+        if tests_flag {
             // What a flag orders is not modelled, so the accesses behind it go unjudged.
             let region = self.plan.region(self.analysis, block);
             self.outcome.is_partial |= self.survey.contents(region).accesses;

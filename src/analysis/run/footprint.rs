@@ -29,10 +29,10 @@ impl Footprint {
             let own = |thread| addresses.at(thread).wrapping_sub(common);
             Bounds::of(own(threads.first()), threads.iter().map(own))
         };
-        let (mut shift, none) = (addresses.common as i32, || Bounds::of(0, std::iter::empty()));
+        let mut shift = addresses.common as i32;
         let mut coverage = match &addresses.lanes {
             Some(it) => it.coverages.get(&threads, size, || bounds_without(addresses.common)),
-            None => AT_ONE_ADDRESS.with(|it| it.get(&threads, size, none)),
+            None => AT_ONE_ADDRESS.with(|it| it.get(&threads, size, Bounds::default)),
         };
         // Offsets that wrap round cover other cells than they would elsewhere.
         if [coverage.bounds.least, coverage.bounds.greatest]

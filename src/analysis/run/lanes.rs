@@ -36,7 +36,7 @@ pub struct Numbers {
 }
 
 /// Of the low 32 bits, which is all that an offset has.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Bounds {
     pub least: i32,
     pub greatest: i32,

@@ -103,10 +103,8 @@ fn linear_inputs(arithmetic: Arithmetic, [a, b, ..]: [&Numbers; 4]) -> Option<[b
     };
     let (ty, signed) = (arithmetic.input, Scalar::signed(arithmetic.input.bits));
     let survives_widening = || {
-        let Bounds { least, greatest, .. } = index
-            .lanes
-            .as_ref()
-            .map_or_else(|| Bounds::of(0, std::iter::empty()), |it| it.bounds());
+        let Bounds { least, greatest, .. } =
+            index.lanes.as_ref().map_or_else(Bounds::default, |it| it.bounds());
         let ends = [least, greatest].map(|it| ty.extend(index.common).wrapping_add(it as u64));
         ty.bits == 32
             && ty.extend(factor) == signed.extend(factor)

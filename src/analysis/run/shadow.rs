@@ -218,7 +218,7 @@ impl Machine<'_> {
                 it.operation(),
                 Operation::Collective(_)
                     | Operation::Compute(Arithmetic { operator: Operator::Select, .. })
-            ) || it.guard().is_some()
+            ) || it.is_guarded()
         };
         let reads = |it: Inst| {
             it.inputs().any(|input| load.outputs().any(|it| it.source == input.1.source))
